@@ -28,6 +28,8 @@ export const ERROR_CODES = {
   run_stopped: 'A run waits for the user, was cancelled or timed out. Only the library raises it.',
   tool_failed: 'A tool that was called directly failed.',
   tool_denied: 'Policy, a hook or the user refused a tool that was called directly.',
+  workflow_invalid: 'A workflow has mistakes, so nothing of it ran. `data.problems` has each, with its line.',
+  step_failed: 'A step of a workflow failed.',
   server_failed: 'An MCP server could not be started or reached, or refused a request.',
   storage_failed: 'The ledger could not be read or written.',
   host_unavailable: 'The host could not be started or reached.',

@@ -12,6 +12,7 @@ import {
   Usage,
   Wait,
 } from './resources.ts';
+import { WorkflowProgress } from './methods/workflows.ts';
 
 const common = {
   id: Id,
@@ -59,6 +60,7 @@ export const ToolItem = z.object({
   diff: z.string().optional().describe('The start of what was written, as a unified diff'),
   attachments: z.array(Attachment).optional().describe('What it gave the model beside its output'),
   sandboxed: z.boolean().optional(),
+  step: z.string().optional().describe('The step of a workflow that made it'),
   subagent: Id.optional().describe('The session of the subagent that it started'),
   todos: z.array(Todo).optional().describe('The to-do list as it left it'),
 });
@@ -132,6 +134,7 @@ export const SessionState = z.object({
   usage: Usage.describe('Of the whole session'),
   undone: z.array(Id).describe('The memory items that were undone, up to the latest 200'),
   todos: z.array(Todo).describe("The model's to-do list"),
+  workflow: WorkflowProgress.optional().describe('When its latest run is a workflow'),
   background: z.array(BackgroundCommand).describe('Those that are running'),
 });
 export type SessionState = z.infer<typeof SessionState>;

@@ -15,6 +15,7 @@ import { httpMethods } from './methods/http.ts';
 import { linkMethods } from './methods/links.ts';
 import { memoryMethods } from './methods/memory.ts';
 import { modelMethods } from './methods/models.ts';
+import { pluginMethods } from './methods/plugins.ts';
 import { processMethods } from './methods/processes.ts';
 import { projectMethods } from './methods/projects.ts';
 import { replayMethods } from './methods/replay.ts';
@@ -23,6 +24,7 @@ import { sessionMethods } from './methods/sessions.ts';
 import { sharingMethods } from './methods/sharing.ts';
 import { toolMethods } from './methods/tools.ts';
 import { waitMethods } from './methods/waits.ts';
+import { workflowMethods } from './methods/workflows.ts';
 import { worktreeMethods } from './methods/worktrees.ts';
 
 export const methods = {
@@ -50,6 +52,8 @@ export const methods = {
   ...blockMethods,
   ...memoryMethods,
   ...httpMethods,
+  ...workflowMethods,
+  ...pluginMethods,
 };
 
 export type MethodName = keyof typeof methods;

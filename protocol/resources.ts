@@ -70,6 +70,7 @@ export const Session = z.object({
   workspace: z.string().describe('A file: URI'),
   model: z.string().optional().describe('The model of its latest run'),
   agent: z.string().optional().describe('The name of its agent'),
+  workflow: z.string().optional().describe('The workflow that takes its prompts, in place of an agent'),
   noAgent: z.boolean().optional().describe("None was chosen, so its first run does not take config's default"),
   status: RunStatus.optional().describe('Of its active run'),
   asks: z.boolean().optional().describe('It has an open wait. It may be running too, while other subagents work.'),
@@ -169,6 +170,7 @@ export const Wait = z.object({
   url: z.string().optional().describe('The page to fetch'),
   input: z.string().optional().describe('The arguments of a lent or MCP tool, as indented JSON'),
   options: z.array(z.string()).optional().describe('Suggested answers to a question'),
+  event: z.string().optional().describe('The event that a workflow waits for. `workflow/send` answers it, too.'),
   createdAt: Time,
 });
 export type Wait = z.infer<typeof Wait>;
@@ -186,6 +188,7 @@ export const RunResult = z.object({
   sessionId: Id,
   runId: Id,
   text: z.string().describe("The text of the run's latest reply"),
+  output: z.unknown().optional().describe("A workflow's `output`"),
   usage: Usage,
   wait: Wait.optional().describe('The first open wait'),
   error: Failure.optional().describe('Why it failed'),

@@ -75,6 +75,7 @@ export const sessionMethods = {
       mode: Mode.optional(),
       pins: GivenPins.optional().describe('Those that are not named stay, and a blank one is removed'),
       agent: ChosenAgent.nullish().describe('For its later runs. Null removes it.'),
+      workflow: Id.nullish().describe('A workflow that takes its later prompts. Null removes it, as `agent` does.'),
     }),
     result: Session,
   },

@@ -48,6 +48,7 @@ import { instructionsFeature } from './features/instructions/index.ts';
 import { commitHandlers } from './features/commits/index.ts';
 import { createLending } from './features/lending/index.ts';
 import { createMcp, SEARCH_TOOL } from './features/mcp/index.ts';
+import { createPlugins } from './features/plugins/index.ts';
 import { promptsFeature } from './features/prompts/index.ts';
 import { directStage, registryHandlers } from './features/registry/index.ts';
 import { createReplaying, type Replaying } from './features/replay/index.ts';
@@ -93,6 +94,7 @@ export function createHost(options: HostOptions): Host {
   const background = new Background(supervisor, (sessionId) => feed.stateChanged(sessionId));
   const lending = createLending({ ledger, configFiles }, () => parts.toolbox);
   const mcp = createMcp(() => parts, options.version);
+  const plugins = createPlugins(() => parts, options);
   const parts: AgentParts = {
     home,
     log: options.log,
@@ -112,6 +114,7 @@ export function createHost(options: HostOptions): Host {
       subagents,
       hooksFeature,
       lending,
+      plugins,
       mcp,
     ],
     knownWindows: new KnownWindows(),
@@ -153,6 +156,7 @@ export function createHost(options: HostOptions): Host {
     ...registryHandlers(parts, runner),
     ...lending.handlers,
     ...mcp.handlers,
+    ...plugins.handlers,
     ...modelHandlers({ home: options.home, configFiles, lenders }),
     ...askingHandlers({ home, configFiles, lenders, openLocalModel: (...local) => archive.openLocalModel(...local) }),
     ...processHandlers(ledger, background),
@@ -199,7 +203,7 @@ export function createHost(options: HostOptions): Host {
     clearInterval(sweeping);
     await Promise.all([recovered, expiring, http.close()]);
     await runner.stop();
-    await mcp.stop();
+    await Promise.all([mcp.stop(), plugins.stop()]);
     await Promise.all([supervisor.stop(), parts.checkpoints.stop(), archive.stop()]);
     ledger.db.close();
   });

@@ -15,11 +15,13 @@ import { addChat } from './commands/chat.ts';
 import { addConfig } from './commands/config.ts';
 import { addDeny } from './commands/deny.ts';
 import { addDoctor } from './commands/doctor.ts';
+import { addFleet } from './commands/fleet.ts';
 import { addHost } from './commands/host.ts';
 import { addLogin } from './commands/login.ts';
 import { addMcpServer } from './commands/mcp-server.ts';
 import { addMemory } from './commands/memory/index.ts';
 import { addModels } from './commands/models.ts';
+import { addPlugins } from './commands/plugins.ts';
 import { addRpc } from './commands/rpc.ts';
 import { addRun } from './commands/run.ts';
 import { addServers } from './commands/servers.ts';
@@ -29,6 +31,7 @@ import { addTokens } from './commands/tokens.ts';
 import { addTools } from './commands/tools.ts';
 import { addTrust } from './commands/trust.ts';
 import { addWaits } from './commands/waits.ts';
+import { addWorkflow } from './commands/workflow.ts';
 import { examples, type Context } from './context.ts';
 import { Destination } from './destination.ts';
 import { Output } from './output.ts';
@@ -103,12 +106,14 @@ const COMMANDS = [
   addAnswer,
   addAttach,
   addSessions,
+  addWorkflow,
   addMemory,
   addBackground,
   addModels,
   addAgents,
   addTools,
   addServers,
+  addPlugins,
   addConfig,
   addTrust,
   addDoctor,
@@ -117,6 +122,7 @@ const COMMANDS = [
   addServe,
   addTokens,
   addLogin,
+  addFleet,
   addHost,
   addRpc,
 ];

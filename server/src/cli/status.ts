@@ -15,6 +15,7 @@ const USAGE: ErrorCode[] = [
   'stale',
   'session_busy',
   'unmerged',
+  'workflow_invalid',
 ];
 
 export function statusOfError(code: ErrorCode): number {

@@ -32,6 +32,7 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   invalid_params: 422,
   ambiguous: 422,
   tool_failed: 422,
+  workflow_invalid: 422,
   rate_limited: 429,
   config_invalid: 500,
   storage_failed: 500,

@@ -1,6 +1,7 @@
 // The route table.
 import { openAiRoutes } from '../openai/routes.ts';
 import { dashboardRoutes } from './routes/dashboard.ts';
+import { extensionRoutes } from './routes/extensions.ts';
 import { fileRoutes } from './routes/files.ts';
 import { infoRoutes } from './routes/info.ts';
 import { mcpRoutes } from './routes/mcp.ts';
@@ -10,6 +11,7 @@ import { sessionRoutes } from './routes/sessions.ts';
 import { sharedRoutes } from './routes/shared.ts';
 import { signInRoutes } from './routes/sign-in.ts';
 import { toolRoutes } from './routes/tools.ts';
+import { workflowRoutes } from './routes/workflows.ts';
 import type { Route } from './route.ts';
 
 /** Each server has its own, since some routes keep state. */
@@ -21,6 +23,8 @@ export function createRoutes(): Route[] {
     ...sessionRoutes,
     ...toolRoutes,
     ...fileRoutes,
+    ...workflowRoutes,
+    ...extensionRoutes,
     ...openAiRoutes(),
     ...mcpRoutes(),
     ...signInRoutes,

@@ -1,0 +1,3 @@
+import type { Method } from './define.ts';
+
+export const pluginMethods = {} satisfies Record<string, Method>;

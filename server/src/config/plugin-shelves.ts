@@ -1,0 +1,5 @@
+import type { Shelf } from './shelves.ts';
+
+export function pluginShelves(_home: string, _kind: 'skills' | 'commands' | 'agents' | 'workflows'): Shelf[] {
+  return [];
+}
