@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { Id, Session } from '../resources.ts';
-import { once, type Method } from './define.ts';
+import { once, WorkspaceUri, type Method } from './define.ts';
+
+export const MAX_BUNDLE_BYTES = 32 * 2 ** 20;
 
 const InWorktree = Id.describe('A session that has `worktreeOf`');
 const Notes = z.array(z.string()).describe('What the user should know, in sentences');
@@ -16,6 +18,11 @@ export const ComparedFile = z.object({
   diff: z.string().optional(),
 });
 export type ComparedFile = z.infer<typeof ComparedFile>;
+
+const Proposed = z.object({
+  run: z.object({ sessionId: Id, runId: Id }).optional().describe('Absent when there is nothing to propose'),
+  leftOut: z.array(z.object({ path: z.string(), reason: z.string() })).describe('Conflicts and binary files'),
+});
 
 export const worktreeMethods = {
   'worktree/fork': {
@@ -43,10 +50,20 @@ export const worktreeMethods = {
       sessionId: InWorktree,
       approveAll: z.boolean().optional().describe('As `--yes`. Needs the approve scope.'),
     }),
-    result: z.object({
-      run: z.object({ sessionId: Id, runId: Id }).optional().describe('Absent when there is nothing to propose'),
-      leftOut: z.array(z.object({ path: z.string(), reason: z.string() })).describe('Conflicts and binary files'),
+    result: Proposed,
+  },
+  'bundle/apply': {
+    summary: "Proposes a git bundle's changes to a checkout, as `worktree/apply` does. Its .git is not written.",
+    // A bundle can name any version of any file of the repository, and a secret is then not known by its path.
+    scope: 'approve',
+    params: z.object({
+      ...once,
+      workspace: WorkspaceUri,
+      data: z.string().describe('In base64, up to 32 MB: one branch, on top of one commit that the checkout has'),
+      title: z.string().max(150).regex(/^.+$/, 'must be one line').optional().describe('What the changes are'),
+      approveAll: z.boolean().optional().describe('As `--yes`'),
     }),
+    result: Proposed,
   },
   'worktree/remove': {
     summary: 'Removes a worktree. Its sessions go on in the original folder.',

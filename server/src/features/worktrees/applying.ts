@@ -1,4 +1,4 @@
-// Bringing a worktree's changes back: as calls of the usual file tools, so that they get the usual review.
+// Bringing back the changes of a worktree or a bundle: as calls of the usual file tools, so that they get the usual review.
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Result } from '../../../../protocol/methods.ts';
@@ -53,19 +53,27 @@ function plan({ path, base, original, worktree, modeChanged }: Compared): { step
   return { steps: [['edit_file', { ...named, ...replacement(original, after) }]], reason };
 }
 
-export async function bringBack(
-  parts: AgentParts,
+export interface Proposal {
+  workspace: string;
+  compared: Compared[];
+  /** What could not even be compared. */
+  leftOut?: Result<'worktree/apply'>['leftOut'];
+  title: string;
+  /** Where the changes are from, in words. */
+  source: string;
+  approveAll: boolean | undefined;
+  /** Called before the run starts, with its session and the files that it will write. */
+  offering?: (sessionId: string, paths: string[]) => Promise<void>;
+}
+
+export async function propose(
+  { ledger: { db, sessions, events } }: AgentParts,
   runner: Runner,
   caller: Caller,
-  sessionId: string,
-  approveAll: boolean | undefined,
+  { workspace, compared, leftOut: skipped = [], title, source, approveAll, offering }: Proposal,
 ): Promise<Result<'worktree/apply'>> {
-  const { db, sessions, events } = parts.ledger;
-  const source = sessions.get(sessionId);
-  const place = worktreeOf(parts.home, source);
-  const compared = await compare(parts, gitWith(caller.environment.variables), place);
   const plans = compared.filter(isPending).map((file) => ({ ...file, ...plan(file) }));
-  const leftOut = plans.flatMap(({ path, reason }) => (reason ? { path, reason } : []));
+  const leftOut = [...skipped, ...plans.flatMap(({ path, reason }) => (reason ? { path, reason } : []))];
   const calls = plans
     .flatMap(({ steps }) => steps)
     .toSorted(([a], [b]) => ORDER.indexOf(a) - ORDER.indexOf(b))
@@ -73,19 +81,40 @@ export async function bringBack(
   if (calls.length === 0) return { leftOut };
 
   // A session of its own: no other is busy with it, and no model's context fills with these texts.
-  const { id } = sessions.create(place.original, { title: `Bring back: ${source.title || source.id}` });
+  const { id } = sessions.create(workspace, { title: `Bring back: ${title}` });
   const offered = plans.filter(({ steps, worktree }) => steps.length > 0 && worktree !== null).map(({ path }) => path);
-  await mkdir(join(place.offers, id), { recursive: true });
-  await copyEntries(place.folder, join(place.offers, id), offered);
+  await offering?.(id, offered);
 
   const startedAt = new Date().toISOString();
-  const settings = { model: NO_MODEL, pins: {}, approveAll, startedAt, workspace: place.original };
+  const settings = { model: NO_MODEL, pins: {}, approveAll, startedAt, workspace };
   const text = leftOut.map(({ path, reason }) => `Left out ${path}: ${reason}.`).join('\n');
   return db.durably(() => {
     const runId = runner.start(id, undefined, settings, lenderOf(caller));
-    events.append(id, runId, { type: 'prompt', text: `Bring back the changes of ${place.folder}.`, settings });
+    events.append(id, runId, { type: 'prompt', text: `Bring back the changes of ${source}.`, settings });
     if (text) events.append(id, runId, { type: 'notice', level: 'warning', text });
     events.append(id, runId, ownReply(NO_MODEL, calls));
     return { run: { sessionId: id, runId }, leftOut };
+  });
+}
+
+export async function bringBack(
+  parts: AgentParts,
+  runner: Runner,
+  caller: Caller,
+  sessionId: string,
+  approveAll: boolean | undefined,
+): Promise<Result<'worktree/apply'>> {
+  const session = parts.ledger.sessions.get(sessionId);
+  const place = worktreeOf(parts.home, session);
+  return propose(parts, runner, caller, {
+    workspace: place.original,
+    compared: await compare(parts, gitWith(caller.environment.variables), place),
+    title: session.title || session.id,
+    source: place.folder,
+    approveAll,
+    async offering(id, paths) {
+      await mkdir(join(place.offers, id), { recursive: true });
+      await copyEntries(place.folder, join(place.offers, id), paths);
+    },
   });
 }

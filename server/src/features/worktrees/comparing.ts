@@ -15,7 +15,7 @@ import { realPath } from '../../workspace/paths.ts';
 import { copyEntries, filesIn, gitWith, repositoryOf, type Git } from '../../workspace/repository.ts';
 import { worktreeOf, type Worktree } from './places.ts';
 
-const MAX_TEXT_BYTES = 10_000_000;
+export const MAX_TEXT_BYTES = 10_000_000;
 
 export interface Compared {
   path: string;
@@ -29,7 +29,7 @@ export interface Compared {
 }
 
 /** Unlike a rewind, it reads a file of any size. */
-async function versionOf(folder: string, file: string): Promise<Entry> {
+export async function versionOf(folder: string, file: string): Promise<Entry> {
   const path = join(folder, file);
   const stats = statEntry(path);
   // Behind a linked folder lies some other file.
@@ -88,6 +88,22 @@ async function settleOffers(
   }
 }
 
+export function compareEntries(
+  path: string,
+  { base, original, worktree }: Record<'base' | 'original' | 'worktree', Entry>,
+  encoding: string,
+): Compared {
+  const isProgram = worktree?.mode === 'executable';
+  return {
+    path,
+    changedIn: isSame(base, original) ? 'worktree' : isSame(base, worktree) ? 'original' : 'both',
+    base: textIn(base, encoding),
+    original: textIn(original, encoding),
+    worktree: textIn(worktree, encoding),
+    modeChanged: !!worktree && [base, original].every((it) => (it?.mode === 'executable') !== isProgram),
+  };
+}
+
 /** The files that differ between the two. */
 export async function compare(parts: AgentParts, git: Git, place: Worktree): Promise<Compared[]> {
   const folders = [place.base, checkFolder(place.original), checkFolder(place.folder)];
@@ -100,16 +116,7 @@ export async function compare(parts: AgentParts, git: Git, place: Worktree): Pro
     const [base = null, original = null, worktree = null] = await Promise.all(
       folders.map((folder) => versionOf(folder, path)),
     );
-    if (isSame(original, worktree)) continue;
-    const isProgram = worktree?.mode === 'executable';
-    files.push({
-      path,
-      changedIn: isSame(base, original) ? 'worktree' : isSame(base, worktree) ? 'original' : 'both',
-      base: textIn(base, encoding),
-      original: textIn(original, encoding),
-      worktree: textIn(worktree, encoding),
-      modeChanged: !!worktree && [base, original].every((it) => (it?.mode === 'executable') !== isProgram),
-    });
+    if (!isSame(original, worktree)) files.push(compareEntries(path, { base, original, worktree }, encoding));
   }
   return files;
 }

@@ -36,6 +36,11 @@ export function worktreeHandlers(parts: AgentParts, runner: Runner): Handlers<ke
       );
     },
 
+    'bundle/apply': (params, { caller }) =>
+      inTurn('bundle/apply', params.commandId, async () =>
+        (await import('./bundles.ts')).applyBundle(parts, runner, caller, params),
+      ),
+
     'worktree/remove': ({ commandId, sessionId, force = false }, { caller }) =>
       inTurn('worktree/remove', commandId, async () =>
         (await import('./making.ts')).removeWorktree(parts, caller, sessionId, force),

@@ -1,10 +1,26 @@
 import type { Command } from 'commander';
-import { examples, type AddCommand } from '../../context.ts';
+import type { Result } from '../../../../../protocol/methods.ts';
+import { examples, type AddCommand, type Context } from '../../context.ts';
 import { followRun, withFollowFlags, type FollowFlags } from '../../follow-run.ts';
 import { findSession, SESSION_HELP, showSession } from '../../sessions.ts';
 import { showDiff } from '../../waits.ts';
 
 const WHERE = { worktree: 'changed in the worktree', original: 'changed in the original', both: 'changed in both' };
+
+/** Follows the run that brings changes back. It ends with 1 if any were left out. */
+export async function followProposal(
+  context: Context,
+  { run, leftOut }: Result<'worktree/apply'>,
+  flags: FollowFlags,
+): Promise<void> {
+  const { stdout, stderr } = context;
+  const setStatus = (status: number): void => context.setStatus(status || Number(leftOut.length > 0));
+  if (flags.json) stdout.json({ type: 'leftOut', files: leftOut });
+  if (run) return followRun({ ...context, setStatus }, Promise.resolve(run), flags);
+  for (const { path, reason } of leftOut) stderr.line(`Left out ${path}: ${reason}.`, 'yellow');
+  if (leftOut.length === 0) stderr.line('There is nothing to bring back.');
+  setStatus(0);
+}
 
 export const addWorktrees: AddCommand = (sessions, context) => {
   const { client, stdout, stderr } = context;
@@ -37,13 +53,7 @@ export const addWorktrees: AddCommand = (sessions, context) => {
     .option('--yes', 'approve them, except edits to .cairn/ and .git/')
     .action(async (idOrName: string, flags: FollowFlags & { yes?: boolean }) => {
       const { id: sessionId } = await findSession(context, idOrName);
-      const { run, leftOut } = await client.call('worktree/apply', { sessionId, approveAll: flags.yes });
-      const setStatus = (status: number): void => context.setStatus(status || Number(leftOut.length > 0));
-      if (flags.json) stdout.json({ type: 'leftOut', files: leftOut });
-      if (run) return followRun({ ...context, setStatus }, Promise.resolve(run), flags);
-      for (const { path, reason } of leftOut) stderr.line(`Left out ${path}: ${reason}.`, 'yellow');
-      if (leftOut.length === 0) stderr.line('There is nothing to bring back.');
-      setStatus(0);
+      await followProposal(context, await client.call('worktree/apply', { sessionId, approveAll: flags.yes }), flags);
     });
 
   command('remove', 'remove the worktree; its sessions go on in the original folder')
