@@ -21,7 +21,17 @@ module.exports = {
     rule(
       'cli-knows-only-protocol-daemon-doctor-and-gateways',
       { path: '^server/src/cli/' },
-      { path: OURS, pathNot: '^(protocol|server/src/(cli|daemon|doctor|gateways))/' },
+      { path: OURS, pathNot: '^(protocol|server/src/(cli|daemon|doctor|gateways|fleet))/' },
+    ),
+    rule(
+      'fleet-knows-only-protocol-and-daemon',
+      { path: '^server/src/fleet/' },
+      { path: OURS, pathNot: '^(protocol|server/src/(fleet|daemon))/' },
+    ),
+    rule(
+      'fleet-is-bundled-apart',
+      { pathNot: '^server/src/fleet/' },
+      { path: '^server/src/fleet/|node_modules/pg-boss/', dependencyTypesNot: ['type-only'] },
     ),
     rule(
       'library-knows-only-protocol-and-daemon',

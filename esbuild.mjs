@@ -29,13 +29,21 @@ const targets = {
   // Split, so that a command loads only the code that it runs.
   async server() {
     // The second is the copy that the tests' hosts share.
-    for (const old of ['dist/server', '.cache/runtime']) await rm(old, { recursive: true, force: true });
+    for (const old of ['dist/server', '.cache/runtime', 'dist/fleet']) await rm(old, { recursive: true, force: true });
     const { metafile } = await build({
       ...common,
       metafile: true,
       external: ['@vscode/ripgrep'],
       entryPoints: { cli: 'server/src/cli/main.ts', host: 'server/src/daemon/main.ts' },
       outdir: 'dist/server',
+      ...splitForNode,
+    });
+    // The runner and the workers. Being outside dist/server keeps them out of the VSIX and of the host's copy.
+    await build({
+      ...common,
+      external: ['pg-native'],
+      entryPoints: ['server/src/fleet/index.ts', 'server/src/fleet/sweeper.ts'],
+      outdir: 'dist/fleet',
       ...splitForNode,
     });
     // The host puts these into an HTML export, and serves the dashboard.

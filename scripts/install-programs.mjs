@@ -18,6 +18,7 @@ const PACKAGES = {
   chromium: 'chromium',
   tmux: 'tmux',
   python3: 'python3',
+  postgres: 'postgresql',
   ...(process.platform === 'linux' && { bwrap: 'bubblewrap' }),
 };
 
@@ -67,7 +68,7 @@ const hasModel = findProgram(EMBEDDING_MODEL) || (install() && run('node', ['scr
 const advice = [];
 if (missingPackages().length > 0) advice.push(`Install with your package manager: ${missingPackages().join(', ')}.`);
 if (!findProgram('code-server')) advice.push(`Install micromamba and run this again, or put ${CODE_SERVER} on PATH.`);
-if (advice.length > 0) advice.push('CHROMIUM and CODE_SERVER can name programs that are not on PATH.');
+if (advice.length > 0) advice.push('CHROMIUM, CODE_SERVER and POSTGRES can name programs that are not on PATH.');
 if (!findProgram(PYTHON_OPENAI)) advice.push(`Install Python with pip, and run this again for ${PYTHON_OPENAI}.`);
 if (!hasModel) advice.push(`Could not fetch ${EMBEDDING_MODEL} into ${EMBEDDING_FOLDER}. Check the network.`);
 console.log(advice.join('\n') || 'Every program that the tests need is installed.');

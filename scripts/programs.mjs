@@ -1,5 +1,5 @@
 // Where the programs that some tests and `npm start` need are found.
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
@@ -30,6 +30,12 @@ const NAMES = {
   ],
 };
 
+/** Debian keeps PostgreSQL's server off PATH, in a folder for each version. The newest is first. */
+function debianPostgres(root = '/usr/lib/postgresql') {
+  const versions = existsSync(root) ? readdirSync(root) : [];
+  return versions.toSorted((a, b) => b - a).map((version) => join(root, version, 'bin', 'postgres'));
+}
+
 /** A variable such as CHROMIUM or CODE_SERVER decides; else the installed copy, else PATH. */
 export function findProgram(name) {
   if (name === EMBEDDING_MODEL)
@@ -42,6 +48,7 @@ export function findProgram(name) {
   const endings = process.platform === 'win32' ? ['.exe', '.cmd'] : [''];
   const places = (file) =>
     file.startsWith('/') ? [file] : folders.flatMap((folder) => endings.map((ending) => join(folder, file + ending)));
-  const installed = name === 'code-server' ? [join(EDITOR_PREFIX, 'bin', name)] : [];
+  const installed =
+    name === 'code-server' ? [join(EDITOR_PREFIX, 'bin', name)] : name === 'postgres' ? debianPostgres() : [];
   return [...installed, ...(NAMES[name] ?? [name]).flatMap(places)].find((path) => existsSync(path));
 }

@@ -9,7 +9,7 @@ import type { SocketOptions } from '../daemon/connect.ts';
 import type { Output } from './output.ts';
 
 /** They act on this machine, whichever host is chosen. */
-const OF_THIS_MACHINE = ['serve', 'host stop'];
+const OF_THIS_MACHINE = ['serve', 'host stop', 'runner', 'worker', 'dispatch'];
 const SIGNING = ['login', 'logout'];
 /** They name no folder, or learn of it later, and so can start while the host is away. */
 const UNPLACED = ['acp', 'host', 'host status', 'doctor'];
@@ -78,7 +78,7 @@ export class Destination {
   async #choose(command: string, flags: Flags): Promise<void> {
     if (SIGNING.includes(command)) return;
     const { home, environment } = this.#host;
-    const isOfThisMachine = OF_THIS_MACHINE.includes(command);
+    const isOfThisMachine = OF_THIS_MACHINE.some((name) => `${command} `.startsWith(`${name} `));
     if (isOfThisMachine && flags.host !== undefined && flags.host !== LOCAL) {
       const remedy = command === 'serve' ? '--bind sets the address to listen on.' : "Run it on the host's machine.";
       throw new CairnError('invalid_params', `"cairn ${command}" acts only on this machine's host. ${remedy}`);
