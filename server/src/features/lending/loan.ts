@@ -1,7 +1,7 @@
 // What one client has lent: its tools and hooks, as the agent sees any others.
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
-import { CairnError, messageOf } from '../../../../protocol/errors.ts';
+import { messageOf } from '../../../../protocol/errors.ts';
 import type { Params } from '../../../../protocol/methods.ts';
 import type { Finding } from '../../../../protocol/methods/runs.ts';
 import {
@@ -17,11 +17,9 @@ import type { Execution, Tool, ToolOutput } from '../../agent/tool.ts';
 import { InputError } from '../../agent/toolbox.ts';
 import { showFindings } from '../../attachments/findings.ts';
 import type { Caller } from '../../api/handler.ts';
+import { describeTool } from '../../tools/outside/describe.ts';
+import { withFiles } from '../../tools/outside/files.ts';
 import { WorkspaceError } from '../../workspace/workspace.ts';
-import { withFiles } from './files.ts';
-
-const MAX_TOOL_CHARACTERS = 100_000;
-const ANY_INPUT = z.record(z.string(), z.unknown());
 
 /** What a tool with `readsPath` reads. */
 interface Read {
@@ -71,31 +69,15 @@ export class Loan {
   }
 
   #toolOf(lent: LentTool): Tool {
-    const { name, description, category, examples, unasked, readOnly, readsPath, checksInput } = lent;
-    const { inputSchema = { type: 'object', properties: {} } } = lent;
+    const { name, unasked, readOnly, readsPath, checksInput } = lent;
     const loanId = this.#loanId;
     const id = `client:${this.source}/${name}`;
-    if (JSON.stringify(lent).length > MAX_TOOL_CHARACTERS)
-      throw new CairnError(
-        'too_large',
-        `The tool "${name}" is over 100,000 characters long. Shorten its schema or examples.`,
-      );
-    if (inputSchema.type !== 'object')
-      throw new CairnError(
-        'invalid_params',
-        `The input of "${name}" must be an object, with a key for each parameter.`,
-      );
-
     const tool: Tool = {
       id,
-      description,
-      category,
-      examples,
-      inputSchema,
+      ...describeTool(lent, 'Simplify it, or set checksInput and answer tool/check.'),
       unasked,
       kind: readsPath ? 'read' : 'call',
       own: this.sessionId !== undefined,
-      input: checksInput ? ANY_INPUT : ANY_INPUT.pipe(compile(name, inputSchema)),
       check: async (input, signal) => {
         if (!this.isLive) throw new WorkspaceError(`Not run: the program that lent ${name} has disconnected.`);
         if (!checksInput) return;
@@ -139,20 +121,5 @@ export class Loan {
     const { data, error } = lenderMethods[method].result.safeParse(answer ?? null);
     if (!error) return data;
     throw new WorkspaceError(`The program that lent it gave a wrong answer to ${method}. ${z.prettifyError(error)}`);
-  }
-}
-
-function compile(
-  name: string,
-  schema: Record<string, unknown>,
-): z.ZodType<Record<string, unknown>, Record<string, unknown>> {
-  // zod follows a $ref only to where the schema's draft keeps definitions, and many schemas name no draft.
-  const defaultTarget = 'definitions' in schema ? 'draft-7' : 'draft-2020-12';
-  try {
-    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- The schema's type is "object".
-    return z.fromJSONSchema(schema, { defaultTarget }) as z.ZodType<Record<string, unknown>, Record<string, unknown>>;
-  } catch (cause) {
-    const remedy = 'Simplify it, or set checksInput and answer tool/check.';
-    throw new CairnError('invalid_params', `The schema of "${name}" cannot be used: ${messageOf(cause)}. ${remedy}`);
   }
 }

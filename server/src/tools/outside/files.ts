@@ -1,4 +1,4 @@
-// The files that a lent tool gives with its result.
+// The files that a lent tool or a plugin's gives with its result.
 import { isUtf8 } from 'node:buffer';
 import { MAX_RESULT_FILES, MAX_RESULT_MEGABYTES, type ResultFile } from '../../../../protocol/methods/tools.ts';
 import type { ToolOutput } from '../../agent/tool.ts';
