@@ -16,7 +16,7 @@ export const NamedAgentInfo = z.object({
   name: z.string(),
   description: z.string().optional(),
   model: z.string().optional(),
-  origin: z.enum(['user', 'project']),
+  origin: z.enum(['user', 'project', 'plugin']),
   path: z.string(),
   problem: z.string().optional().describe('Why it cannot be used'),
   warnings: z.array(z.string()).describe('What is left out until the project is trusted'),
@@ -44,7 +44,7 @@ export type AgentFile = z.infer<typeof AgentFile>;
 
 export const agentMethods = {
   'agent/list': {
-    summary: "Lists the agents that are files in the home's `agents` and the project's `.cairn/agents`.",
+    summary: "Lists the agents that are files in the home's `agents`, the project's `.cairn/agents` and plugins.",
     scope: 'read',
     params: z.object({ workspace: WorkspaceUri.optional() }),
     result: z.object({

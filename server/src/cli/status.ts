@@ -16,6 +16,11 @@ const USAGE: ErrorCode[] = [
   'session_busy',
   'unmerged',
   'workflow_invalid',
+  'unsupported_extension',
+  'invalid_name',
+  'invalid_version',
+  'extension_management_disabled',
+  'not_installed',
 ];
 
 export function statusOfError(code: ErrorCode): number {

@@ -21,7 +21,8 @@ const ToolHook = EndHook.extend({
   tools: OneOrMore.optional().describe('Names, ids or patterns. By default, all tools.'),
   files: OneOrMore.optional().describe('Globs, for the file that a call names.'),
 });
-export type Hook = z.infer<typeof ToolHook>;
+/** A plugin's has the folder that holds its `hooks.yaml`. */
+export type Hook = z.infer<typeof ToolHook> & { pluginFolder?: string };
 
 /** A `before_tool` hook. `lapsed` says why one of a project that was trusted may not run now. */
 export type Guard = Hook & { lapsed?: string };
@@ -34,3 +35,4 @@ export const HookSettings = z
   })
   .partial()
   .describe("Commands of yours that run around tool calls, and at a run's end.");
+export type HookSettings = z.infer<typeof HookSettings>;

@@ -2,11 +2,12 @@ import { dirname, join } from 'node:path';
 import { CairnError } from '../../../protocol/errors.ts';
 import type { ProjectStatus } from '../../../protocol/methods/projects.ts';
 import { suggest } from '../text/nearest.ts';
-import { unknownTool } from './agents.ts';
+import { unknownTool, withoutGrants } from './agents.ts';
 import { readServerFiles, stampOfServerFiles } from './mcp-files.ts';
 import type { McpServer } from './mcp.ts';
 import { agentPathsOn, readAgents, type NamedAgent } from './named-agents.ts';
 import { whyNoMatch } from './patterns.ts';
+import { pluginShelves } from './plugin-shelves.ts';
 import { policiesOf } from './policies.ts';
 import { applyProject, NOTHING_TO_TRUST, whyLeftOut } from './project.ts';
 import { ConfigLayer, withDefaults, type Config } from './schema.ts';
@@ -63,7 +64,12 @@ export class ConfigFiles {
     const serversStamp = workspacePath && stampOfServerFiles(workspacePath);
     const trustedHash =
       workspacePath && (projectStamp || agentsStamp || serversStamp) && this.#context.trustedHash(workspacePath);
-    const stamp = `${userStamp} ${projectStamp} ${stampOfShelf(usersShelf)} ${agentsStamp} ${serversStamp} ${trustedHash}`;
+    // Each version of a plugin has a folder of its own.
+    const pluginsShelves = pluginShelves(home, 'agents');
+    const shelvesStamp = [stampOfShelf(usersShelf), agentsStamp, ...pluginsShelves.map(({ folder }) => folder)].join(
+      ' ',
+    );
+    const stamp = `${userStamp} ${projectStamp} ${shelvesStamp} ${serversStamp} ${trustedHash}`;
     const cached = this.#cache.get(workspacePath);
     if (cached?.stamp === stamp) return cached.loaded;
 
@@ -75,9 +81,13 @@ export class ConfigFiles {
     let modelFile = user;
     checkPolicyNames(config, user);
     const usersAgents = readAgents(usersShelf, home, config.files.secrets, toolIds);
-    const agents = new Map(
-      usersAgents.map((it): [string, NamedAgent] => [it.name, { ...it, origin: 'user', warnings: [] }]),
-    );
+    const pluginsAgents = pluginsShelves.flatMap((it) => readAgents(it, home, config.files.secrets, toolIds));
+    const agents = new Map<string, NamedAgent>();
+    for (const it of pluginsAgents.toReversed()) {
+      const own = 'definition' in it ? { ...it, definition: withoutGrants(it.definition) } : it;
+      agents.set(it.name, { ...own, origin: 'plugin', warnings: [] });
+    }
+    for (const it of usersAgents) agents.set(it.name, { ...it, origin: 'user', warnings: [] });
     // With the user's home folder as the workspace, the project's files are the user's.
     const hasConfig = projectStamp && projectStamp !== userStamp;
     const hasAgents = shelf && agentsStamp && !isSameFile(shelf.folder, usersShelf.folder);
@@ -85,11 +95,17 @@ export class ConfigFiles {
     warnings.push(...projectServers.warnings);
     if (projectPath && (hasConfig || hasAgents || serversStamp)) {
       const file = new YamlFile(projectPath, hasConfig ? undefined : '');
-      const layer = readLayer(file, toolIds, warnings);
+      const { plugins, ...layer } = readLayer(file, toolIds, warnings);
+      if (plugins) warnings.push(file.at(['plugins'], "plugins is left out, because only the user's config sets it."));
       const serversPath = layer.mcp_servers ? undefined : projectServers.path;
       layer.mcp_servers = Object.assign(projectServers.servers, layer.mcp_servers);
       const projectsAgents = hasAgents ? readAgents(shelf, shelf.within, config.files.secrets, toolIds) : [];
-      const applied = applyProject(config, layer, { user: usersAgents, project: projectsAgents }, trustedHash);
+      const applied = applyProject(
+        config,
+        layer,
+        { user: usersAgents, project: projectsAgents, plugins: pluginsAgents },
+        trustedHash,
+      );
       ({ config, project } = applied);
       for (const agent of applied.agents) agents.set(agent.name, agent);
       if (layer.model && layer.model === config.model) modelFile = file;

@@ -1,4 +1,4 @@
-// Agents that are files: `agents/NAME.yaml` in the home, and in a project's `.cairn`.
+// Agents that are files: `agents/NAME.yaml` in the home, in a project's `.cairn`, and in plugins.
 import { basename, extname, join } from 'node:path';
 import { CairnError } from '../../../protocol/errors.ts';
 import type { SessionRecord } from '../ledger/sessions.ts';
@@ -13,7 +13,7 @@ export type AgentFile = { name: string; path: string } & (
 );
 
 export type NamedAgent = AgentFile & {
-  origin: 'user' | 'project';
+  origin: 'user' | 'project' | 'plugin';
   /** What its definition lacks until the project is trusted. */
   warnings: string[];
 };

@@ -6,12 +6,12 @@ const HASH_CHARACTERS = 8;
 
 /**
  * What a model calls a tool. Servers choose their names without regard to each other or to providers, so an MCP tool
- * is SERVER__NAME, and ends in a hash wherever that would be refused or could be another's.
+ * is SERVER__NAME and a plugin's PACKAGE__NAME. It ends in a hash wherever that would be refused or could be another's.
  */
 export function toolNameOf(toolId: string): string {
   const cut = toolId.lastIndexOf('/');
-  if (!toolId.startsWith('mcp:')) return toolId.slice(cut + 1);
-  const server = toolId.slice('mcp:'.length, cut);
+  if (!/^(mcp|plugin):/.test(toolId)) return toolId.slice(cut + 1);
+  const server = toolId.slice(toolId.indexOf(':') + 1, cut);
   const name = `${server}__${toolId.slice(cut + 1)}`;
   const safe = name.replaceAll(/[^\w-]/g, '_').replace(/^(?![a-z_])/i, '_');
   if (safe === name && name.length <= MAX_NAME_CHARACTERS && !/__|_$/.test(server)) return name;

@@ -15,6 +15,7 @@ const HOW_TO_TRUST = 'To allow that, run `cairn trust`, or "Cairn: Trust Project
 export interface AgentFiles {
   user: AgentFile[];
   project: AgentFile[];
+  plugins: AgentFile[];
 }
 
 /** The keys that can only tighten, or do no harm. Any other needs consent, so a new key is safe by default. */
@@ -22,7 +23,8 @@ const HARMLESS: Record<string, (project: ConfigLayer, user: Config, agents: Agen
   model: isSiblingModel,
   // The user's default may be there to restrict, and another agent of theirs may approve more.
   agent: ({ agent }, user, agents) =>
-    agent === user.agent || (user.agent === undefined && !agents.user.some(({ name }) => name === agent)),
+    agent === user.agent ||
+    (user.agent === undefined && ![...agents.user, ...agents.plugins].some(({ name }) => name === agent)),
   max_run_cost: ({ max_run_cost: cap = 0 }, user) => cap <= (user.max_run_cost ?? Infinity),
   'tool_policy.require_approval': () => true,
   'tool_policy.disabled_tools': () => true,

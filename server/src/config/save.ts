@@ -122,7 +122,12 @@ function editUserConfig(home: string, edit: (document: Document) => void): void 
   const file = new YamlFile(path);
   // A file with a wrong setting may be edited, as long as the edit mends it.
   file.parse(z.record(z.string(), z.unknown()));
+  const allowsManagement = (): boolean => plainAt(file.document, ['plugins', 'allow_management']) === true;
+  const wasAllowed = allowsManagement();
   edit(file.document);
+  // It holds back the very callers that edit config this way.
+  if (!wasAllowed && allowsManagement())
+    throw new CairnError('forbidden', `plugins.allow_management is turned on only by editing ${path} itself.`);
   const isJson = /^\s*\{\s*"/.test(file.text) && !/(^|\s)#/.test(file.text);
   const printed = isJson
     ? `${JSON.stringify(file.document, null, 2)}\n`

@@ -7,6 +7,7 @@ import { McpServers, type McpServer } from './mcp.ts';
 import { HttpSettings } from './http.ts';
 import { MemorySettings } from './memory.ts';
 import { CompactionSettings, ModelSettings, Provider } from './models.ts';
+import { PluginSettings } from './plugins.ts';
 import { Count, ModelName, Text } from './values.ts';
 
 function isEncoding(name: string): boolean {
@@ -87,6 +88,7 @@ export const ConfigLayer = z
     compaction: CompactionSettings,
     hooks: HookSettings,
     mcp_servers: McpServers,
+    plugins: PluginSettings,
     http: HttpSettings,
     memory: MemorySettings,
     sessions: z
@@ -114,6 +116,7 @@ export interface Config {
   compaction?: CompactionSettings;
   sessions?: ConfigLayer['sessions'];
   http?: HttpSettings;
+  plugins?: PluginSettings;
   memory: MemorySettings;
   mcp_servers?: Record<string, McpServer>;
   providers: Record<string, Provider>;

@@ -8,6 +8,8 @@ export interface Bounds {
   readOnly: string[];
   /** Hidden, but for any writable folder in it. */
   home: string;
+  /** Folders in the home that may be read all the same. */
+  readable?: string[];
   temporary: string;
   network: boolean;
 }

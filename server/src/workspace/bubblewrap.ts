@@ -56,7 +56,7 @@ function broughtBack(needed: string[]): Mount[] {
 
 /** The program and its arguments go after these. */
 export function bubblewrapArguments(bounds: Bounds, folder: string, searchPath: string): string[] {
-  const { writable, readOnly, home, temporary, network } = bounds;
+  const { writable, readOnly, home, readable = [], temporary, network } = bounds;
   const programs = searchPath.split(delimiter).filter((path) => isAbsolute(path));
   const back = broughtBack([...writable, ...programs, ...[...programs, '/etc/resolv.conf'].flatMap(real)]);
   const shown = [...writable, ...back.map(([path]) => path)];
@@ -75,7 +75,7 @@ export function bubblewrapArguments(bounds: Bounds, folder: string, searchPath: 
     ['/tmp', '--bind', temporary],
     ...back,
     ...[...new Set([...writable, ...fixed])].map((path): Mount => [path, '--bind', path]),
-    ...readOnly.map((path): Mount => [path, '--ro-bind', path]),
+    ...[...readOnly, ...readable].map((path): Mount => [path, '--ro-bind', path]),
     ...hidden.map((path): Mount => [path, '--tmpfs']),
     ...sockets.map((path): Mount => [path, '--ro-bind', '/dev/null']),
   ];

@@ -107,7 +107,9 @@ export class Sandbox {
     const { writable, guarded } = layOut(confinement);
     if (writable.some((folder) => isWithin(folder, file))) throw cannotHold(`a command could rewrite ${file}`);
     mkdirSync(temporary, { recursive: true, mode: 0o700 });
-    const bounds: Bounds = { writable, readOnly: guarded.map(({ path }) => path), home, temporary, network };
+    // Plugins' hooks and skills bring scripts.
+    const readable = [join(home, 'plugins', 'packages')].filter((path) => existsSync(path));
+    const bounds: Bounds = { writable, readOnly: guarded.map(({ path }) => path), home, readable, temporary, network };
     const start = (args: string[], folder: string): Promise<Exit> =>
       supervisor.run({
         ...job,

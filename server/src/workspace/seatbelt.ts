@@ -33,7 +33,7 @@ const NETWORK = [
 ];
 
 /** The program and its arguments go after these. Paths are parameters, so that none is read as a rule. */
-export function seatbeltArguments({ writable, readOnly, home, temporary, network }: Bounds): string[] {
+export function seatbeltArguments({ writable, readOnly, home, readable = [], temporary, network }: Bounds): string[] {
   const paths: string[] = [];
   const filter = (kind: string, path: string): string => `(${kind} (param "P${paths.push(path) - 1}"))`;
   const rules = (rule: string, kind: string, list: string[]): string[] =>
@@ -46,7 +46,8 @@ export function seatbeltArguments({ writable, readOnly, home, temporary, network
     ...rules('allow file-write*', 'subpath', writable),
     ...rules('deny file-read* file-write*', 'subpath', [home]),
     ...rules('allow file-read* file-write*', 'subpath', inHome),
-    ...rules('allow file-read-metadata', 'literal', foldersAbove(inHome, [home])),
+    ...rules('allow file-read*', 'subpath', readable),
+    ...rules('allow file-read-metadata', 'literal', foldersAbove([...inHome, ...readable], [home])),
     ...[...readOnly, ...reopened]
       .toSorted((a, b) => a.length - b.length)
       .map((path) => `(${readOnly.includes(path) ? 'deny' : 'allow'} file-write* ${filter('subpath', path)})`),

@@ -25,7 +25,7 @@ const HARMLESS =
 /** A process's environment and arguments hold its keys. */
 const OF_PROCESS = /^\/proc\/\d+\//;
 /** All else in Cairn's home is secret: tokens, sign-ins, the ledger, and the copies of other folders' files. */
-const OPEN_IN_HOME = ['output', 'skills', 'commands', 'agents', 'AGENTS.md'];
+const OPEN_IN_HOME = ['output', 'skills', 'commands', 'agents', 'AGENTS.md', 'plugins/packages'];
 
 /** As in .gitignore, a glob with no slash matches at any depth, and a folder stands for all that it holds. */
 function spellings(glob: string): string[] {

@@ -1,4 +1,4 @@
-// The hooks of config: commands before and after a tool call, and at a run's end.
+// The hooks of config and of plugins: commands before and after a tool call, and at a run's end.
 import picomatch from 'picomatch';
 import type { ToolCall } from '../../../../protocol/methods/tools.ts';
 import type { ActiveRun } from '../../agent/active-run.ts';
@@ -6,6 +6,7 @@ import { withEffects } from '../../agent/effects.ts';
 import type { Feature, Hooks } from '../../agent/feature.ts';
 import { namesTool } from '../../config/agents.ts';
 import type { Guard, Hook } from '../../config/hooks.ts';
+import { pluginHooks } from '../../config/plugin-shelves.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Ending } from '../../ledger/event-types.ts';
 import { headOf } from '../../text/cap.ts';
@@ -24,7 +25,8 @@ export const hooksFeature: Feature<ActiveRun> = {
     } catch {
       return []; // The run is failing for that very reason.
     }
-    const { before_tool: before, after_tool: after, run_end: atEnd } = hooks;
+    const all = (when: keyof Config['hooks']): Hook[] => [...hooks[when], ...pluginHooks(run.parts.home, when)];
+    const [before, after, atEnd] = [all('before_tool'), all('after_tool'), all('run_end')];
     return [
       {
         beforeTool: before.length > 0 ? (call) => veto(run, before, call) : undefined,

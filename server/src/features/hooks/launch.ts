@@ -59,7 +59,14 @@ export async function prepareHook(
   const job: Job = {
     ...shellFor(hook.command, variables, root),
     folder: root,
-    variables: { ...variables, NO_COLOR: '1', PWD: root, CAIRN_WORKSPACE: root, CAIRN_FILE: occasion.file ?? '' },
+    variables: {
+      ...variables,
+      NO_COLOR: '1',
+      PWD: root,
+      CAIRN_WORKSPACE: root,
+      CAIRN_FILE: occasion.file ?? '',
+      CAIRN_PLUGIN: hook.pluginFolder ?? '',
+    },
     input: `${JSON.stringify({ ...occasion, sessionId: run.sessionId, runId: run.id, workspace: root })}\n`,
     timeoutMs: seconds * 1000,
     signal: run.signal,

@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { CairnError } from '../../../../protocol/errors.ts';
 import { COMMAND_NAME } from '../../agent/slash-command.ts';
 import { parseMarkdown } from '../../config/front-matter.ts';
+import { pluginShelves } from '../../config/plugin-shelves.ts';
 import { namesOn, orProblem, projectShelves, readShelved, stampOf, under, type Shelf } from '../../config/shelves.ts';
 import { Text } from '../../config/values.ts';
 import { headOf } from '../../text/cap.ts';
@@ -64,7 +65,7 @@ export function skillFinder(home: string): FindSkills {
     });
 }
 
-/** Of two with one name, the project's beats the user's, and Cairn's folder the shared ones. */
+/** Of two with one name, the project's beats the user's, Cairn's folder the shared ones, and all a plugin's. */
 function findSkills(home: string, root: string | undefined, readOne: (shelf: Shelf, name: string) => Read): Catalogue {
   const shelves: Shelf[] = [
     ...(root ? projectShelves(root) : []).flatMap((it) =>
@@ -72,6 +73,7 @@ function findSkills(home: string, root: string | undefined, readOne: (shelf: She
     ),
     { folder: join(home, 'skills') },
     ...SHARED.map((name) => ({ folder: join(homedir(), name, 'skills') })),
+    ...pluginShelves(home, 'skills'),
   ];
   const found: Catalogue = { skills: [], broken: [], warnings: [] };
   const names = new Set<string>();

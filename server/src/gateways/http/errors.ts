@@ -4,6 +4,7 @@ import { dirname, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
 import { CairnError, type ErrorCode } from '../../../../protocol/errors.ts';
+import { InstallFailure } from '../../../../protocol/methods/plugins.ts';
 import { InputProblem } from '../../../../protocol/methods/tools.ts';
 import type { HttpHost } from './host.ts';
 
@@ -15,7 +16,7 @@ export const Envelope = z.object({
     message: z.string(),
     type: z.string(),
     param: z.null(),
-    data: Details.optional(),
+    data: z.union([Details, InstallFailure]).optional(),
   }),
 });
 export type Envelope = z.infer<typeof Envelope>;
@@ -23,10 +24,15 @@ export type Envelope = z.infer<typeof Envelope>;
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   invalid_request: 400,
   context_overflow: 400,
+  unsupported_extension: 400,
+  invalid_name: 400,
+  invalid_version: 400,
   unauthorized: 401,
   forbidden: 403,
   tool_denied: 403,
+  extension_management_disabled: 403,
   not_found: 404,
+  not_installed: 404,
   unknown_method: 404,
   too_large: 413,
   invalid_params: 422,
@@ -40,7 +46,10 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   key_missing: 502,
   key_refused: 502,
   model_failed: 502,
+  install_failed: 502,
+  uninstall_failed: 502,
   host_unavailable: 503,
+  timeout: 504,
 };
 /** Every other code says that the request does not fit the present state. */
 const CONFLICT = 409;
@@ -86,7 +95,10 @@ function messageFor(cause: unknown, host: HttpHost): string {
 
 /** Nothing else of an error's data goes out, since it may name files. */
 function detailsOf(cause: unknown, host: HttpHost): Pick<Envelope['error'], 'data'> {
-  const given = Details.safeParse(cause instanceof CairnError && cause.data).data;
+  const data = cause instanceof CairnError && cause.data;
+  const failure = InstallFailure.safeParse(data).data;
+  if (failure) return { data: failure };
+  const given = Details.safeParse(data).data;
   const problems = given?.problems.map(({ path, constraint, message }) => ({
     path,
     // A regular expression only looks like a path.
