@@ -7,7 +7,7 @@ export type ProgressEvent =
   | { type: 'text' | 'withdrawn'; itemId: string; text: string }
   | ({ type: 'tool'; itemId: string } & Pick<
       ToolItem,
-      'name' | 'subject' | 'status' | 'output' | 'change' | 'attachments'
+      'name' | 'subject' | 'status' | 'output' | 'change' | 'attachments' | 'step'
     >)
   | ({ type: 'memory'; itemId: string } & Pick<MemoryItem, 'title' | 'added' | 'removed' | 'note'>)
   | { type: 'todos'; itemId: string; todos: Todo[] }
@@ -80,8 +80,8 @@ export class Progress {
     } else if (item.kind === 'tool' && item.todos) {
       this.#emit({ type: 'todos', itemId: item.id, todos: item.todos });
     } else if (item.kind === 'tool' && item.status !== 'streaming' && item.status !== 'pending') {
-      const { id: itemId, name, subject, status, output, change, attachments } = item;
-      this.#emit({ type: 'tool', itemId, name, subject, status, output, change, attachments });
+      const { id: itemId, name, subject, status, output, change, attachments, step } = item;
+      this.#emit({ type: 'tool', itemId, name, subject, status, output, change, attachments, step });
     }
   }
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ChangeSummary, Failure, Id, Outcome, RunStatus, Time, Usage, Wait } from '../resources.ts';
-import { once, WorkspaceUri, type Method } from './define.ts';
+import { once, page, paging, WorkspaceUri, type Method } from './define.ts';
 import { RunOptions } from './runs.ts';
 
 export const MAX_WORKFLOW_CHARACTERS = 1024 * 1024;
@@ -162,8 +162,17 @@ export const workflowMethods = {
       path: Path.optional(),
       params: z.record(z.string(), z.unknown()).optional().describe('Text is read as the type of its param'),
       evidence,
+      supersede: z.boolean().optional().describe("Also end the session's run that waits or is paused"),
     }),
     result: Started,
+  },
+  'workflow/runs': {
+    summary: 'Lists the runs of workflows, the newest first.',
+    scope: 'read',
+    params: z.object({ ...paging, workspace: WorkspaceUri.optional() }),
+    result: page(
+      WorkflowTrace.pick({ runId: true, sessionId: true, name: true, status: true, outcome: true, startedAt: true }),
+    ),
   },
   'workflow/get': {
     summary: "Gives a workflow run's trace: where each step stands.",

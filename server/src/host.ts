@@ -57,6 +57,7 @@ import { sharingHandlers } from './features/sharing/index.ts';
 import { dropExpiredLinks, linkHandlers } from './features/sharing/links.ts';
 import { SKILL_TOOL, skillsFeature } from './features/skills/index.ts';
 import { createSubagents } from './features/subagents/index.ts';
+import { createWorkflows, type Workflows } from './features/workflows/index.ts';
 import { worktreeHandlers } from './features/worktrees/index.ts';
 import { worktreeStage } from './features/worktrees/stage.ts';
 import type { Host, HostOptions } from './host-options.ts';
@@ -79,6 +80,7 @@ export function createHost(options: HostOptions): Host {
   const feed: Feed = new Feed(ledger, (id) => ({
     background: background.running(id),
     undone: memory.writes.undoneIn(id),
+    workflow: workflows.progressIn(id),
   }));
   const windows = new Windows();
   const lenders = new ModelLenders();
@@ -95,6 +97,7 @@ export function createHost(options: HostOptions): Host {
   const lending = createLending({ ledger, configFiles }, () => parts.toolbox);
   const mcp = createMcp(() => parts, options.version);
   const plugins = createPlugins(() => parts, options);
+  const workflows: Workflows = createWorkflows(ledger, () => ({ parts, runner, hold: () => lifetime.hold() }));
   const parts: AgentParts = {
     home,
     log: options.log,
@@ -111,6 +114,7 @@ export function createHost(options: HostOptions): Host {
       promptsFeature(home),
       skillsFeature(home, ledger),
       memoryFeature(memory, configFiles),
+      workflows,
       subagents,
       hooksFeature,
       lending,
@@ -119,7 +123,7 @@ export function createHost(options: HostOptions): Host {
     ],
     knownWindows: new KnownWindows(),
     buffersOf: (window) => windows.buffersOf(window),
-    stageOf: (run) => replaying.stageOf(run) ?? worktreeStage(run) ?? directStage(run),
+    stageOf: (run) => replaying.stageOf(run) ?? workflows.stageOf(run) ?? worktreeStage(run) ?? directStage(run),
     keyVariables,
     openModel: (opening) => openModel({ ...opening, lenders }),
   };
@@ -168,6 +172,7 @@ export function createHost(options: HostOptions): Host {
     ...linkHandlers(ledger, sharing, (path) => http.linkTo(path)),
     ...agentFileHandlers(parts, agentMemory(memory)),
     ...replaying.handlers,
+    ...workflows.handlers,
     ...blockHandlers(parts, memory),
     ...watched(memory, archiveHandlers(parts, archive)),
   };
@@ -184,6 +189,7 @@ export function createHost(options: HostOptions): Host {
   // No run goes on while a command of the last host may still be changing files.
   const recovered = recover(parts).catch((error: unknown) => options.log.error('Recovery failed', error));
   http.resume(recovered);
+  workflows.resume();
   const expire = (): Promise<void> =>
     expireSessions(parts)
       .then(() => replaying.tidy())
@@ -203,6 +209,7 @@ export function createHost(options: HostOptions): Host {
     clearInterval(sweeping);
     await Promise.all([recovered, expiring, http.close()]);
     await runner.stop();
+    workflows.stop();
     await Promise.all([mcp.stop(), plugins.stop()]);
     await Promise.all([supervisor.stop(), parts.checkpoints.stop(), archive.stop()]);
     ledger.db.close();

@@ -196,7 +196,7 @@ export class ActiveRun {
   }
 
   toolbox(): Toolbox {
-    return toolboxOf(this.parts, this.audience());
+    return toolboxOf(this.parts, this.audience()).with(this.stage?.recipe?.tools ?? []);
   }
 
   switches(): Switches {

@@ -18,14 +18,14 @@ function record({ ledger, checkpoints }: AgentParts, intentId: string, found: Ef
   ledger.db.transaction(() => {
     const effects = found.store(ledger.blobs);
     const { uncovered } = found;
-    if (effects.length + uncovered.length > 0) append({ type: 'effects', effects, uncovered });
+    if (effects.length + uncovered.length > 0) append({ type: 'effects', intent: intentId, effects, uncovered });
   });
   checkpoints.forget(intentId);
 }
 
 /** Whether a command is running for the run's parent, or for one of that run's subagents. */
-export function isTurnTaken({ id, parentId = id, parts }: ActiveRun): boolean {
-  return parts.checkpoints.commandTurns.busy().includes(parentId);
+export function isTurnTaken({ id, parentId = id, parts, stage }: ActiveRun): boolean {
+  return !stage?.recipe && parts.checkpoints.commandTurns.busy().includes(parentId);
 }
 
 /** Resolves when that command has ended, or the run is stopped. */
@@ -49,6 +49,7 @@ export async function withEffects<T>(
 ): Promise<T | undefined> {
   while (!run.signal.aborted && isTurnTaken(run)) await awaitTurn(run);
   if (run.signal.aborted) return undefined;
+  if (run.stage?.recipe) return betweenSnapshots(run, context, action, perform);
   return run.parts.checkpoints.commandTurns.take(run.parentId ?? run.id, () =>
     betweenSnapshots(run, context, action, perform),
   );

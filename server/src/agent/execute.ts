@@ -10,6 +10,7 @@ import { applyChange, MAX_SHOWN_DIFF_CHARACTERS } from './changes.ts';
 import { awaitTurn, isTurnTaken, withEffects } from './effects.ts';
 import type { Job } from './jobs.ts';
 import { summarizeMove } from './moves.ts';
+import { timedOut } from './results.ts';
 import { startSubagent } from './subagents.ts';
 import type { Execution, Question, ToolContext, ToolOutput } from './tool.ts';
 import { isConsent, unsavedWarning } from './waits.ts';
@@ -104,12 +105,15 @@ async function perform(
   { byUser, confinement }: Permit,
 ): Promise<Outcome> {
   const outputs = calls.map((call) => showRunning(toolItem(call), run.journal.show));
+  const { recipe } = run.stage ?? {};
+  const limitMs = calls[0] && recipe?.limitOf(calls[0]);
+  const limit = limitMs === undefined ? undefined : AbortSignal.timeout(limitMs);
   try {
     const progress = (text: string): void => outputs.forEach((output) => output.write(text));
-    const { text, failed, files, seen, todos, found, next, question } = await action.run({
+    const { text, failed, files, seen, todos, found, data, next, question } = await action.run({
       callId: calls[0]?.id ?? '',
       runId: run.id,
-      signal: run.signal,
+      signal: limit ? AbortSignal.any([run.signal, limit]) : run.signal,
       progress,
       byUser,
       confinement,
@@ -118,12 +122,16 @@ async function perform(
     if (question) return { question };
     return {
       status: failed ? 'failed' : 'done',
-      text,
+      text: failed && limit?.aborted ? `${text}\n${timedOut(limitMs).text}` : text,
+      data: recipe && data,
       seen,
       todos,
       found,
       files: files?.map((file) => run.parts.ledger.blobs.putFile(file)),
     };
+  } catch (error) {
+    if (!limit?.aborted || run.signal.aborted) throw error;
+    return timedOut(limitMs);
   } finally {
     for (const output of outputs) output.stop();
   }

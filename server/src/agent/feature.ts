@@ -68,6 +68,8 @@ export interface Feature<Run = unknown> {
   readable?(audience: Audience): string[];
   /** Slash commands. Of two with one name, the first counts. `root` is the workspace, if there is one. */
   commands?(config: Config, root: string | undefined, need?: Need): Command[] | Promise<Command[]>;
+  /** What takes the prompts of a session that has a workflow in place of an agent. Throws when there is none. */
+  target?(name: string, need: Need): Promise<Command>;
   /** Readers for the `@` mentions that name something of its own. */
   mentioned?(mentions: Mention[], need: Need): Promise<(() => Promise<NewFile[]>)[]>;
   /** A client has changed the user's config, or a project's trust. */

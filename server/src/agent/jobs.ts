@@ -63,7 +63,7 @@ export async function prepareJobs(run: ActiveRun, calls: Call[], given: ToolCont
     const sharing = wait && calls.filter(({ id }) => wait?.wait.itemIds.includes(id));
     if (sharing && sharing[0] !== call) continue;
     const own = sharing ?? [call];
-    const recalled = isolation?.recall(call);
+    const recalled = run.stage?.recall?.(call);
     if (recalled) {
       finish(run, own, recalled, wait?.wait.id);
       continue;

@@ -46,7 +46,7 @@ export async function advance(run: ActiveRun): Promise<Ending | undefined> {
         await askModel(run);
         break;
       case 'run-tools':
-        checkIterations(run);
+        if (!run.stage?.recipe) checkIterations(run);
         await runTools(run, step.calls);
         break;
       case 'stop-at-gate':

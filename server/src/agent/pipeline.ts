@@ -1,6 +1,7 @@
 // The one path of every tool call:
 // validate → prepare → policy → hooks → approval → recheck → record intent → execute → record result
 import { EFFECTS_UNKNOWN, NOT_RUN, type Call } from '../ledger/history.ts';
+import type { WaitRecord } from '../ledger/waits.ts';
 import type { Confinement } from '../workspace/sandbox.ts';
 import type { ActiveRun } from './active-run.ts';
 import { settleChange, withAmendment } from './changes.ts';
@@ -31,6 +32,11 @@ const BATCH_SIZES: Record<Action['kind'], number> = {
   question: 1,
 };
 
+interface Decided {
+  job: Job;
+  decision: Decision;
+}
+
 /** Takes the first of a reply's open calls as far as they can go, and makes the run wait when the user is needed. */
 export async function runTools(run: ActiveRun, open: Call[]): Promise<void> {
   const { ledger } = run.parts;
@@ -50,7 +56,7 @@ export async function runTools(run: ActiveRun, open: Call[]): Promise<void> {
     context,
   );
   const policy = await policyFor(run, context, jobs);
-  const decided: { job: Job; decision: Decision }[] = [];
+  const decided: Decided[] = [];
   for (const job of jobs) {
     const decision = decide(job, policy);
     // One that has a wait passed the hooks before the user was asked.
@@ -67,18 +73,20 @@ export async function runTools(run: ActiveRun, open: Call[]): Promise<void> {
   );
 
   run.errorWatch.expect(jobs.flatMap(({ action }) => (action.kind === 'change' ? action.change.place : [])));
-  const ready = decided.filter((entry) => !asked.includes(entry));
-  if (ready.every(({ job }) => job.action.kind === 'read')) {
-    await Promise.all(ready.map(({ job, decision }) => carryOut(run, context, job, decision, calls)));
-  } else {
-    for (const { job, decision } of ready) await carryOut(run, context, job, decision, calls);
-  }
+  // Commands that are to run side by side start once the last of them is answered.
+  const holds = run.stage?.recipe && asked.some(({ job }) => job.action.kind === 'command');
+  const held = decided.filter(({ job }) => holds && job.action.kind === 'command' && job.wait?.answer);
+  const ready = decided.filter((entry) => !asked.includes(entry) && !held.includes(entry));
+  await carryOutAll(run, context, ready, calls);
   await afterCalls(run, calls);
 
   // An answer may have come while the others ran. Then the loop goes round again.
   const waits = ledger.waits.ofRun(run.id);
   const { status, ending } = run.record();
-  if (status !== 'running' || ending || waits.some(({ state }) => state !== 'open')) return;
+  const isNews = ({ state, wait }: WaitRecord): boolean =>
+    state !== 'open' && !held.some(({ job }) => job.wait?.wait.id === wait.id);
+  if (status !== 'running' || ending || waits.some(isNews)) return;
+  if (calls.some((call) => !call.result && run.stage?.recall?.(call))) return;
   if (!calls.some(isDelegated)) {
     if (waits.length > 0) ledger.runs.setStatus(run.id, 'waiting');
   } else if (calls.every((call) => isDelegated(call) || waits.some(({ wait }) => wait.itemIds.includes(call.id)))) {
@@ -119,6 +127,7 @@ export async function confinementFor(
 
 /** Nothing overtakes a call of another kind. */
 function nextBatch(run: ActiveRun, calls: Call[]): Call[] {
+  if (run.stage?.recipe) return calls;
   const toolbox = run.toolbox();
   const kinds = calls.map((call) => toolbox.find(call.part.name)?.kind);
   const length = BATCH_SIZES[kinds[0] ?? 'command'];
@@ -180,6 +189,17 @@ function decide({ toolIds, action }: Job, policy: Policy): Decision {
 /** A review that the user is amending stays theirs to finish, whatever policy has come to allow. */
 function needsAnswer({ wait }: Job, { verdict }: Decision): boolean {
   return !wait?.answer && (verdict === 'ask' || (verdict === 'allow' && wait?.subject.draft !== undefined));
+}
+
+async function carryOutAll(run: ActiveRun, context: ToolContext, ready: Decided[], batch: Call[]): Promise<void> {
+  const goesBeside = ({ job: { action } }: Decided): boolean =>
+    run.stage?.recipe ? action.kind !== 'change' && action.kind !== 'move' : action.kind === 'read';
+  const beside = run.stage?.recipe || ready.every(goesBeside) ? ready.filter(goesBeside) : [];
+  for (const entry of ready)
+    if (!beside.includes(entry)) await carryOut(run, context, entry.job, entry.decision, batch);
+  // None may still be running when another's fault ends the run.
+  const all = await Promise.allSettled(beside.map(({ job, decision }) => carryOut(run, context, job, decision, batch)));
+  for (const settled of all) if (settled.status === 'rejected') throw settled.reason;
 }
 
 async function carryOut(

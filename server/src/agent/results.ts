@@ -10,6 +10,10 @@ export function denial(rule: string): CallResult {
   return { status: 'denied', text: `Refused by the user's policy (${rule}). Do not try another way to do it.`, rule };
 }
 
+export function timedOut(limitMs = 0): CallResult {
+  return { status: 'failed', text: `Timed out after ${Number((limitMs / 1000).toFixed(1))} s.` };
+}
+
 /** A tool's failure is the model's to act on. The ledger's is not: it stops the run before its next side effect. */
 export function failure(run: ActiveRun, error: unknown): CallResult {
   if (hasCode(error, 'storage_failed')) throw error;

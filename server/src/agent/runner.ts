@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { CairnError, hasCode, messageOf } from '../../../protocol/errors.ts';
 import type { Environment } from '../../../protocol/methods/host.ts';
-import type { Ending, RunSettings } from '../ledger/event-types.ts';
+import { WORKFLOW, type Ending, type RunSettings } from '../ledger/event-types.ts';
 import { textOf } from '../models/model.ts';
 import type { PendingMessage, RunRecord, UserMessage } from '../ledger/runs.ts';
 import { ActiveRun, type AgentParts, type Driver } from './active-run.ts';
@@ -70,6 +70,8 @@ export class Runner {
   steer(runId: string, message: UserMessage, lender: Lender): void {
     const { db, waits } = this.#parts.ledger;
     const { sessionId, settings } = this.#notEnded(runId);
+    if (settings.model === WORKFLOW)
+      throw new CairnError('invalid_params', 'A workflow cannot be steered. Send this as a prompt, which queues.');
     if (lender.guest !== undefined && lender.guest !== settings.guest)
       throw new CairnError('forbidden', 'Steering a run that another started needs the approve scope.');
     this.#post(sessionId, { ...message, runId, steering: true });
@@ -250,6 +252,7 @@ export class Runner {
     runs.update(run.id, { text, runningMs: runningMs + performance.now() - began, ...(ending && { ending }) });
     if (!ending || !(await this.#endOffspring(run))) return;
     await closeCalls(run);
+    run.stage?.recipe?.close();
     await beforeEnd(run, ending);
     db.transaction(() => {
       // Steering that came too late is for the next run to read.

@@ -3,7 +3,18 @@ import { CairnError } from '../../../protocol/errors.ts';
 import type { SlashCommand } from '../../../protocol/methods/commands.ts';
 import type { NewFile } from '../workspace/workspace.ts';
 
+/** A run that a feature leads, with no model of its own. */
+export interface Lead {
+  /** What stands for its model. */
+  model: string;
+  /** What its prompt says. */
+  text: string;
+  /** In the transaction that starts the run. */
+  begin(runId: string): void;
+}
+
 export type Invocation =
+  | { lead: Lead }
   /** The model gets this in place of what the user typed. */
   | { expansion: string; files?: NewFile[] }
   /** The run compacts the conversation, and the model is told nothing. */

@@ -21,7 +21,7 @@ export function isDelegated({ intent, result }: Call): boolean {
 /** The intent, the session and its run are one write, so that no crash starts a subagent twice. */
 export function startSubagent(run: ActiveRun, call: Call, action: Delegation, rule: string, waitId?: string): void {
   const { db, sessions, runs, waits } = run.parts.ledger;
-  if (runs.subagentsOf(run.id, 'all').length >= MAX_SUBAGENTS_IN_A_RUN)
+  if (!run.stage?.recipe && runs.subagentsOf(run.id, 'all').length >= MAX_SUBAGENTS_IN_A_RUN)
     throw new WorkspaceError(`One run may start ${MAX_SUBAGENTS_IN_A_RUN} subagents. Do the rest yourself.`);
   const settings = settingsFor(run, call, action);
   const { model, agent, agentName } = settings;
@@ -39,7 +39,8 @@ export function startSubagent(run: ActiveRun, call: Call, action: Delegation, ru
 function settingsFor(run: ActiveRun, call: Call, action: Delegation): RunSettings {
   const { task, readOnly, agent, system, withheld } = action;
   const { settings } = run;
-  const model = agent?.model ?? settings.model;
+  const model = action.model ?? agent?.model ?? settings.model;
+  const limitMs = run.stage?.recipe?.limitOf(call);
   return {
     ...settings,
     sampling: undefined,
@@ -51,12 +52,13 @@ function settingsFor(run: ActiveRun, call: Call, action: Delegation): RunSetting
     toolsOf: run.audience().sessionId,
     subagent: { itemId: call.id, task, readOnly, withheld },
     compact: undefined,
-    timeoutSeconds: undefined,
+    overwrite: undefined,
+    timeoutSeconds: limitMs && limitMs / 1000,
   };
 }
 
-function subagentOf(run: ActiveRun, { intent }: Call): RunRecord | undefined {
-  return run.parts.ledger.runs.subagentsOf(run.id, 'all').find(({ sessionId }) => sessionId === intent?.subagent);
+export function subagentOf(run: ActiveRun, { intent }: Call): RunRecord | undefined {
+  return intent?.subagent === undefined ? undefined : run.parts.ledger.runs.latest(intent.subagent);
 }
 
 /** Gives their results to the calls whose subagents have ended, and gives those calls. */

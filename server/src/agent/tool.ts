@@ -63,11 +63,15 @@ export interface ToolOutput {
   question?: Question;
   /** The ids of tools that later requests are to describe. */
   found?: string[];
+  /** The result's parts, for a workflow. No model sees them. */
+  data?: Record<string, unknown>;
 }
 
 export interface Question {
   question: string;
   options?: string[];
+  /** The event that answers it. */
+  event?: string;
 }
 
 /** What a call would do, worked out without touching anything. */
@@ -110,6 +114,8 @@ export type Action =
       readOnly: boolean;
       /** By default, the parent's. It can take rights away, and gives none. */
       agent?: AgentDefinition;
+      /** It beats the agent's. */
+      model?: string;
       /** Added to its system prompt. */
       system: string;
       /** Patterns of the tools that it goes without. */

@@ -105,7 +105,13 @@ async function describe(
         warning: unsavedWarning(workspace),
       };
     case 'question':
-      return { kind: 'question', title: action.question, options: action.options, rule: undefined };
+      return {
+        kind: 'question',
+        title: action.question,
+        options: action.options,
+        event: action.event,
+        rule: undefined,
+      };
   }
 }
 

@@ -5,7 +5,7 @@ import type { commandMethods } from '../../../protocol/methods/commands.ts';
 import type { GivenFile } from '../../../protocol/methods/runs.ts';
 import type { AgentParts } from '../agent/active-run.ts';
 import type { Need } from '../agent/feature.ts';
-import { COMMAND_NAME, type Command } from '../agent/slash-command.ts';
+import { COMMAND_NAME, type Command, type Lead } from '../agent/slash-command.ts';
 import type { Blobs } from '../ledger/blobs.ts';
 import type { UserMessage } from '../ledger/runs.ts';
 import { nearest } from '../text/nearest.ts';
@@ -27,6 +27,7 @@ export interface Said {
   files: NewFile[];
   expansion?: string;
   compact?: { focus: string };
+  lead?: Lead;
 }
 
 /** By their names in lower case. Of two with one name, the first counts. With no `need`, no server is asked for its own. */
@@ -69,6 +70,18 @@ async function invoke(
   );
 }
 
+/** The workflow of this name, as the target of a session. */
+export async function targetOf({ features }: AgentParts, name: string, need: Need): Promise<Command | undefined> {
+  return features.find((feature) => feature.target)?.target?.(name, need);
+}
+
+async function toTarget(parts: AgentParts, sessionId: string, text: string, request: Request): Promise<Partial<Said>> {
+  const { workflow, workspace } = parts.ledger.sessions.get(sessionId);
+  if (!workflow) return {};
+  const target = await targetOf(parts, workflow, needOf(parts, checkFolder(workspace), sessionId, request));
+  return (await target?.invoke(text.trim())) ?? {};
+}
+
 /** Every message from a user comes through here. `@` attaches files only where the user typed it. */
 export async function readMessage(
   parts: AgentParts,
@@ -78,8 +91,12 @@ export async function readMessage(
   request: Request,
   { isAnswer = false } = {},
 ): Promise<Said> {
-  const meant = await invoke(parts, sessionId, text, request, isAnswer);
-  const wanted = given?.filter((file) => !(meant.compact && 'path' in file && file.active));
+  let meant = await invoke(parts, sessionId, text, request, isAnswer);
+  if (!isAnswer && Object.keys(meant).length === 0) meant = await toTarget(parts, sessionId, text, request);
+  const wanted = given?.filter((file) => !((meant.compact ?? meant.lead) && 'path' in file && file.active));
+  if (meant.lead && wanted?.length)
+    throw new CairnError('invalid_params', 'A workflow takes params, and no files. Give it a path as a param.');
+  if (meant.lead) return { ...meant, text: meant.lead.text, files: [] };
   const attached = await attach(parts, sessionId, meant.compact ? '' : text, wanted, request);
   return { ...meant, text, files: [...(meant.files ?? []), ...attached] };
 }

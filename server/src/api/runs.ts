@@ -4,9 +4,10 @@ import type { runMethods, RunOptions } from '../../../protocol/methods/runs.ts';
 import type { GivenPins, Pins, Run } from '../../../protocol/resources.ts';
 import type { AgentParts } from '../agent/active-run.ts';
 import type { Lender, Runner } from '../agent/runner.ts';
+import type { Lead } from '../agent/slash-command.ts';
 import type { LoadedConfig } from '../config/load.ts';
 import { castOf } from '../config/named-agents.ts';
-import type { RunSettings } from '../ledger/event-types.ts';
+import { WORKFLOW, type RunSettings } from '../ledger/event-types.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { RunRecord, UserMessage } from '../ledger/runs.ts';
 import type { SessionRecord } from '../ledger/sessions.ts';
@@ -60,6 +61,7 @@ export function runHandlers(parts: AgentParts, runner: Runner): Handlers<Served>
           runId: startRun(parts, runner, caller, sessions.get(sessionId), store(said), {
             ...options,
             compact: said.compact,
+            lead: said.lead,
             pins: own,
           }),
         };
@@ -84,8 +86,10 @@ export function runHandlers(parts: AgentParts, runner: Runner): Handlers<Served>
       const said: Said = commands.isDone('run/steer', commandId)
         ? { text, files: [] }
         : await readMessage(parts, runs.get(runId).sessionId, text, attachments, request);
-      if (said.compact)
-        throw new CairnError('invalid_params', '/compact cannot steer a run. Send it as a prompt, which queues.');
+      if (said.compact ?? said.lead) {
+        const what = said.lead ? 'A workflow' : '/compact';
+        throw new CairnError('invalid_params', `${what} cannot steer a run. Send it as a prompt, which queues.`);
+      }
       return change('run/steer', params, () => runner.steer(runId, store(said), lenderOf(request.caller)));
     },
 
@@ -111,6 +115,7 @@ export function untilEnded(runner: Runner, run: RunRecord, { caller, signal }: R
 export interface StartOptions extends RunOptions {
   pins?: Pins;
   compact?: { focus: string };
+  lead?: Lead;
   /** Also end a run that waits or is paused. */
   supersede?: boolean;
 }
@@ -122,13 +127,14 @@ export function startRun(
   caller: Caller,
   session: SessionRecord,
   prompt: UserMessage | undefined,
-  { pins: own, supersede, compact, ...options }: StartOptions,
+  { pins: own, supersede, compact, lead, ...options }: StartOptions,
 ): string {
   ledger.sessions.getOwn(session.id);
   const pins = mergePins(session.pins, own);
   const loaded = configFiles.load(checkFolder(session.workspace));
   const { agent, agentName, model: usual } = castOf(loaded, session);
-  const model = modelFor(loaded, caller, options.model?.trim() || (pins.model ?? usual));
+  const wanted = options.model?.trim() || (pins.model ?? usual);
+  const model = lead?.model ?? modelFor(loaded, caller, wanted);
   for (const policy of [options.policy, agent?.policy]) if (policy !== undefined) checkPolicy(loaded.config, policy);
 
   if (compact) checkCompaction(ledger, session, compact.focus, prompt);
@@ -140,7 +146,7 @@ export function startRun(
   }
   const agentModel = (agentName && agent?.model) ?? null;
   ledger.sessions.update(session.id, {
-    model,
+    model: lead ? undefined : model,
     agentName,
     agentModel,
     title: session.title || titleOf(prompt?.text ?? ''),
@@ -150,7 +156,9 @@ export function startRun(
   const settings = {
     ...options,
     model,
-    pins,
+    // Its subagents take their model from here.
+    pins: lead ? { ...pins, model: wanted } : pins,
+    overwrite: lead && true,
     ownToolModes: own?.toolModes ?? {},
     compact,
     agent,
@@ -158,7 +166,9 @@ export function startRun(
     startedAt: new Date().toISOString(),
     workspace: session.workspace,
   };
-  return runner.start(session.id, prompt, settings, lenderOf(caller));
+  const runId = runner.start(session.id, prompt, settings, lenderOf(caller));
+  lead?.begin(runId);
+  return runId;
 }
 
 /** What restricted an earlier run. What approved for it, `--yes` or a pin, is not the next caller's to inherit. */
@@ -174,6 +184,8 @@ function goOn(parts: AgentParts, runner: Runner, caller: Caller, session: Sessio
   if (runs.current(session.id) || end?.type !== 'end' || end.outcome === 'completed')
     throw new CairnError('run_not_active', "The session's last run has not failed. Send a prompt to go on.");
   const settings = runs.find(end.runId)?.settings;
+  if (settings?.model === WORKFLOW)
+    throw new CairnError('run_not_active', 'The last run was a workflow. Replay it from a step, or send a prompt.');
   const compact = settings?.compact;
   const options = { ...restrictionsOf(settings), model };
   if (compact)

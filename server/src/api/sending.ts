@@ -4,6 +4,7 @@ import type { GivenFile } from '../../../protocol/methods/runs.ts';
 import type { Wait } from '../../../protocol/resources.ts';
 import type { AgentParts } from '../agent/active-run.ts';
 import type { Runner } from '../agent/runner.ts';
+import { WORKFLOW } from '../ledger/event-types.ts';
 import { openWaitsOf } from '../ledger/family.ts';
 import { runHeldBy } from '../ledger/waits.ts';
 import { attach } from './attach.ts';
@@ -53,23 +54,26 @@ export function sendingHandlers(parts: AgentParts, runner: Runner): Handlers<'se
         ? { text, files: [] }
         : await readMessage(parts, id, text, meant, request, { isAnswer: questionFor(id, params) !== undefined });
       const open =
-        isRetry || said.compact ? [] : await attach(parts, id, '', attachments.filter(isMerelyOpen), request);
+        isRetry || said.compact || said.lead
+          ? []
+          : await attach(parts, id, '', attachments.filter(isMerelyOpen), request);
 
       return commands.once('session/send', commandId, (): Result<'session/send'> => {
-        const { compact } = said;
-        const question = compact ? undefined : questionFor(id, params);
+        const { compact, lead } = said;
+        const isRun = (compact ?? lead) !== undefined;
+        const question = isRun ? undefined : questionFor(id, params);
         if (question) return answer(question, said, caller);
 
         const run = runs.current(id);
         const isGoing = run && !run.ending && run.status !== 'interrupted';
-        if (isGoing && !queue && !compact) {
+        if (isGoing && !queue && !isRun && run.settings.model !== WORKFLOW) {
           runner.steer(run.id, storeMessage(blobs, said), lenderOf(caller));
           return { runId: run.id, effect: 'steered' };
         }
         // A file that is merely open would distract a run that is under way, so only a prompt gets it.
         const files = [...said.files, ...open.filter(({ name }) => !said.files.some((it) => it.name === name))];
         const prompt = storeMessage(blobs, { ...said, files });
-        const runId = startRun(parts, runner, caller, sessions.get(id), prompt, { ...options, pins, compact });
+        const runId = startRun(parts, runner, caller, sessions.get(id), prompt, { ...options, pins, compact, lead });
         return { runId, effect: runs.get(runId).status === 'queued' ? 'queued' : 'started' };
       });
     },

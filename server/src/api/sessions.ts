@@ -13,6 +13,8 @@ import { chooseModel } from '../models/open.ts';
 import { readPage } from '../view/pages.ts';
 import { describeSession } from '../view/resources.ts';
 import { chooseAgent, chooseFirstAgent } from './agents.ts';
+import { needOf } from './attach.ts';
+import { targetOf } from './commands.ts';
 import { requireScope } from './dispatch.ts';
 import { readEarlier, writeEarlier } from './earlier.ts';
 import { folderOf, workspaceOf } from './folders.ts';
@@ -75,10 +77,13 @@ export function sessionHandlers(parts: AgentParts): Handlers<Served> {
     'session/get': ({ sessionId, workspace }) =>
       describeSession(ledger, sessions.get(sessionId, workspace && workspaceOf(ledger, workspace))),
 
-    'session/update'({ sessionId, title, pinned, archived, ...given }, { caller }) {
-      const session = sessions.getOwn(sessionId);
-      const choices = choose(caller, session, given);
-      return update(session.id, { ...choices, pinned, archived, title: title?.replaceAll(/\s+/g, ' ').trim() });
+    async 'session/update'({ sessionId, title, pinned, archived, workflow: named, ...given }, request) {
+      const { id, workspace } = sessions.getOwn(sessionId);
+      if (named !== undefined) requireScope(request.caller, 'approve', 'Choosing a workflow');
+      const target = named && (await targetOf(parts, named, needOf(parts, workspace, id, request, false)));
+      const workflow = target ? target.name : named === null || given.agent !== undefined ? null : undefined;
+      const choices = choose(request.caller, sessions.get(id), given);
+      return update(id, { ...choices, workflow, pinned, archived, title: title?.replaceAll(/\s+/g, ' ').trim() });
     },
 
     'session/markRead'({ sessionId, revision: shown }) {

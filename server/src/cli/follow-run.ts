@@ -113,6 +113,8 @@ export function report(context: Context, result: RunResult, { json }: FollowFlag
   if (wait) showHowToAnswer(stderr, wait);
   else if (outcome === 'failed') stderr.line(`cairn: ${error?.message ?? 'The run failed.'}`, 'red');
   else if (outcome !== 'completed') stderr.line(outcome === 'cancelled' ? '[Cancelled.]' : '[Timed out.]', 'yellow');
+  if (error?.code === 'step_failed')
+    stderr.line(`[For the details: cairn workflow show ${result.runId} --evidence]`, 'dim');
 
   if (json) stdout.json(result);
   else if ((outcome === 'completed' || wait?.gate === 'plan') && text && !(context.merged && shown === text))

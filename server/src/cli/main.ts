@@ -31,7 +31,7 @@ import { addTokens } from './commands/tokens.ts';
 import { addTools } from './commands/tools.ts';
 import { addTrust } from './commands/trust.ts';
 import { addWaits } from './commands/waits.ts';
-import { addWorkflow } from './commands/workflow.ts';
+import { addWorkflow } from './commands/workflow/index.ts';
 import { examples, type Context } from './context.ts';
 import { Destination } from './destination.ts';
 import { Output } from './output.ts';

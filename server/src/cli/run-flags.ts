@@ -10,9 +10,16 @@ import type { Target } from './follow-run.ts';
 
 const MODES: Mode[] = ['ask', 'accept_edits', 'plan', 'auto'];
 
-export interface RunFlags {
+export interface LimitFlags {
+  yes?: boolean;
+  timeout?: number;
+  maxCost?: number;
+}
+
+export interface RunFlags extends LimitFlags {
   model?: string;
   agent?: string;
+  workflow?: string;
   system?: string;
   policy?: string;
   session?: string;
@@ -21,18 +28,16 @@ export interface RunFlags {
   readDir?: string[];
   writeDir?: string[];
   pin?: GivenPins;
-  yes?: boolean;
   tools: boolean;
-  timeout?: number;
-  maxCost?: number;
 }
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function withRunFlags(command: Command): Command {
-  return command
+  command
     .option('-m, --model <provider/model>', "the model, instead of the session's or config's")
     .option('--agent <name>', "set the session's agent, from those that `cairn agents` lists")
+    .option('--workflow <name>', "give the session's prompts to this workflow, in place of an agent")
     .option('-s, --system <text>', 'add to the system prompt')
     .option('-p, --policy <name>', 'a named model policy')
     .option('--session <id-or-name>', 'continue this session, or create it')
@@ -41,11 +46,16 @@ export function withRunFlags(command: Command): Command {
     .option('--read-dir <folder>', 'let the session read another folder (repeatable)', collect)
     .option('--write-dir <folder>', 'let the session read and edit another folder (repeatable)', collect)
     .option('--pin <name=value>', 'pin a setting for this run, such as reasoningEffort=high (repeatable)', parsePin)
+    .option('--no-tools', 'offer the model no tools');
+  return withLimitFlags(command);
+}
+
+export function withLimitFlags(command: Command): Command {
+  return command
     .option(
       '--yes',
       'approve all that is not disabled or denied, outside the workspace too, except edits to .cairn/ and .git/',
     )
-    .option('--no-tools', 'offer the model no tools')
     .option('--timeout <seconds>', 'end the run after this much working time', positive('seconds'))
     .option('--max-cost <dollars>', 'pause and ask when the run has cost this much', positive('US dollars'));
 }
@@ -83,7 +93,7 @@ function withValue(object: GivenPins, [key = '', ...rest]: string[], value: unkn
 /** Finds or creates the session, and gives it what the flags set. Resolves with its id. */
 export async function openSession(context: Context, flags: RunFlags): Promise<string> {
   const { client } = context;
-  const { session: name, mode, agent } = flags;
+  const { session: name, mode, agent, workflow } = flags;
   const { id: sessionId } = await client.call('session/create', { workspace: context.workspace(), name, mode, agent });
   for (const [access, folders = []] of [
     ['read', flags.readDir],
@@ -96,6 +106,7 @@ export async function openSession(context: Context, flags: RunFlags): Promise<st
   }
   // One that was there already came back as it was.
   if (name !== undefined && (mode || agent)) await client.call('session/update', { sessionId, mode, agent });
+  if (workflow !== undefined) await client.call('session/update', { sessionId, workflow });
   return sessionId;
 }
 

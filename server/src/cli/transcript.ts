@@ -66,8 +66,8 @@ export function showEvent(output: Printer, event: ProgressEvent): void {
   }
 }
 
-export function callOf({ name, subject }: { name: string; subject: string }): string {
-  return `${name} ${shorten(subject)}`.trim();
+export function callOf({ name, subject, step }: { name: string; subject: string; step?: string }): string {
+  return `${step ? `${step}: ` : ''}${name} ${shorten(subject)}`.trim();
 }
 
 export function nextTry(until: string | undefined): string {

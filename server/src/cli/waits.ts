@@ -89,6 +89,7 @@ export function showHowToAnswer(output: Printer, wait: Wait): void {
   const words = choicesFor(wait);
   const note = (text: string): string => (gate ? `   # ${text}` : '');
   output.line('To go on:');
+  if (wait.event) return output.line(`  cairn workflow send ${wait.event} [DATA] --run ${wait.runId}`);
   if (kind === 'question') return output.line(`  cairn answer ${id} "YOUR ANSWER"`);
   output.line(`  cairn approve ${id}${note(words.approve)}`);
   if (always) output.line(`  cairn approve ${id} --always   # ${words.always}`);

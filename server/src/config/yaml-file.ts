@@ -17,6 +17,18 @@ const STRAYS: [RegExp, string][] = [
   [/(^ *|:)\u00A0/m, 'this line has a no-break space. Type a plain space in its place.'],
 ];
 
+/** A mistake at a line. */
+export class YamlError extends CairnError {
+  readonly line: number;
+  readonly reason: string;
+
+  constructor(path: string, line: number, reason: string) {
+    super('config_invalid', `${path}:${line}: ${hideKeys(reason)}`);
+    this.line = line;
+    this.reason = hideKeys(reason);
+  }
+}
+
 export class YamlFile {
   readonly path: string;
   readonly text: string;
@@ -32,12 +44,12 @@ export class YamlFile {
     if (!error) return;
     const stray = STRAYS.find(([pattern]) => pattern.test(text));
     const reason = error.code === 'MULTIPLE_DOCS' ? 'A second document starts here. Remove the "---"' : error.message;
-    if (stray) throw new CairnError('config_invalid', this.#located(text.search(stray[0]), stray[1]));
-    throw new CairnError('config_invalid', this.#located(error.pos[0], `this is not valid YAML. ${reason}.`));
+    if (stray) throw this.#mistake(text.search(stray[0]), stray[1]);
+    throw this.#mistake(error.pos[0], `this is not valid YAML. ${reason}.`);
   }
 
   parse<T>(schema: z.ZodType<T>): T {
-    const { data, error } = schema.safeParse(this.#value(), { reportInput: true });
+    const { data, error } = schema.safeParse(this.value(), { reportInput: true });
     if (!error) return data;
     // A misspelt key also shows as a missing one, and the misspelling is the news.
     const issue = error.issues.reduce((first, next) =>
@@ -49,6 +61,16 @@ export class YamlFile {
 
   /** The message, led by the file and the line of as much of `path` as exists. */
   at(path: readonly PropertyKey[], message: string): string {
+    return this.#mistake(this.#offsetOf(path), message).message;
+  }
+
+  /** That of as much of `path` as exists, or of where `words` next occur. */
+  lineOf(path: readonly PropertyKey[], words = ''): number {
+    const offset = this.#offsetOf(path);
+    return this.#lineAt(Math.max(offset, this.text.indexOf(words, offset)));
+  }
+
+  #offsetOf(path: readonly PropertyKey[]): number {
     let node: unknown = this.document.contents;
     let offset = 0;
     for (const step of path) {
@@ -57,7 +79,7 @@ export class YamlFile {
       const start = pair?.key ?? node;
       if (isNode(start)) offset = start.range?.[0] ?? offset;
     }
-    return this.#located(offset, message);
+    return offset;
   }
 
   /** Refuses what would take long to expand, or never end. */
@@ -67,7 +89,7 @@ export class YamlFile {
     visit(this.document, {
       Node: (_, node, ancestors) => {
         const refuse = (message: string): never => {
-          throw new CairnError('config_invalid', this.#located(node.range?.[0] ?? 0, message));
+          throw this.#mistake(node.range?.[0] ?? 0, message);
         };
         if (ancestors.filter(isNode).length > MAX_DEPTH) refuse(`this is nested over ${MAX_DEPTH} levels deep.`);
         if (node.anchor) anchors.set(node.anchor, node);
@@ -80,7 +102,7 @@ export class YamlFile {
     });
   }
 
-  #value(): unknown {
+  value(): unknown {
     this.#checkShape();
     const document = this.document.clone();
     visit(document, {
@@ -90,12 +112,16 @@ export class YamlFile {
     try {
       return document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
     } catch (error) {
-      throw new CairnError('config_invalid', this.#located(0, `${messageOf(error)}.`));
+      throw this.#mistake(0, `${messageOf(error)}.`);
     }
   }
 
-  #located(offset: number, message: string): string {
-    return `${this.path}:${this.text.slice(0, offset).split('\n').length}: ${hideKeys(message)}`;
+  #lineAt(offset: number): number {
+    return this.text.slice(0, offset).split('\n').length;
+  }
+
+  #mistake(offset: number, message: string): YamlError {
+    return new YamlError(this.path, this.#lineAt(offset), message);
   }
 }
 

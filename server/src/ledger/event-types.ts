@@ -80,17 +80,24 @@ export const CallResult = z.object({
   todos: z.array(Todo).max(MAX_TODOS).optional(),
   /** The ids of the tools that a search found. */
   found: z.array(z.string()).optional(),
+  /** The result's parts. Only a workflow's calls keep them. */
+  data: z.record(z.string(), z.unknown()).optional(),
 });
 export type CallResult = z.infer<typeof CallResult>;
 
 export const Ending = z.object({
   outcome: FinalOutcome,
   error: Failure.optional(),
+  /** Of a workflow. */
+  output: z.unknown().optional(),
 });
 export type Ending = z.infer<typeof Ending>;
 
 /** The model of a run that only makes one call. No model is named so, as it has no provider. */
 export const NO_MODEL = 'tool';
+
+/** The model of a workflow's run. */
+export const WORKFLOW = 'workflow';
 
 export const RunSettings = RunOptions.extend({
   model: z.string(),
@@ -185,7 +192,12 @@ export const EventBody = z.discriminatedUnion('type', [
   z.object({ type: z.literal('redirect'), callId: z.string(), input: z.record(z.string(), z.unknown()) }),
   CallResult.extend({ type: z.literal('result'), callId: z.string() }),
   // What a command did to files, just before its result. `uncovered` says in sentences what could not be recorded.
-  z.object({ type: z.literal('effects'), effects: z.array(StoredEffect), uncovered: z.array(z.string()) }),
+  z.object({
+    type: z.literal('effects'),
+    intent: z.string().optional(),
+    effects: z.array(StoredEffect),
+    uncovered: z.array(z.string()),
+  }),
   // A hook that may change files has begun. Its `effects` follow, and then `hooked`, with what the model is to know.
   z.object({ type: z.literal('hook'), label: z.string(), atEnd: z.boolean() }),
   z.object({ type: z.literal('hooked'), text: z.string().optional() }),

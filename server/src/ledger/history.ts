@@ -11,7 +11,8 @@ export interface Call {
   reply: EventOf<'reply'>;
   redirects: EventOf<'redirect'>[];
   intent?: EventOf<'intent'>;
-  result?: CallResult;
+  /** `time` is its event's. */
+  result?: CallResult & { time?: string };
 }
 
 const MAX_NAMED_FILES = 30;

@@ -226,4 +226,35 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE writes (path TEXT PRIMARY KEY, before BLOB NOT NULL, after BLOB NOT NULL);
   `,
+  `
+  -- The plan comes last, so that reading the progress does not read it.
+  CREATE TABLE workflow_runs (
+    run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+    -- When a question or an event that it waits for times out, in milliseconds since 1970.
+    due_at INTEGER,
+    progress TEXT NOT NULL,
+    -- With secrets masked.
+    output TEXT,
+    plan TEXT NOT NULL
+  );
+  CREATE INDEX workflow_runs_due ON workflow_runs (due_at) WHERE due_at IS NOT NULL;
+
+  CREATE TABLE workflow_steps (
+    seq INTEGER PRIMARY KEY,
+    run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    record TEXT NOT NULL,
+    UNIQUE (run_id, key)
+  );
+
+  -- The call is the one that took the event.
+  CREATE TABLE workflow_events (
+    seq INTEGER PRIMARY KEY,
+    run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    call_id TEXT,
+    data TEXT NOT NULL
+  );
+  CREATE INDEX workflow_events_by_run ON workflow_events (run_id, name);
+  `,
 ];

@@ -110,6 +110,14 @@ export class Runs {
     return row && this.#parse(row);
   }
 
+  latest(sessionId: string): RunRecord | undefined {
+    const row = this.#db.get<Row>(
+      `SELECT ${COLUMNS} FROM runs WHERE session_id = ? ORDER BY seq DESC LIMIT 1`,
+      sessionId,
+    );
+    return row && this.#parse(row);
+  }
+
   /** The active one, then those that are queued. */
   notEnded(sessionId: string): RunRecord[] {
     const sql = `SELECT ${COLUMNS} FROM runs WHERE session_id = ? AND status != 'ended' ORDER BY seq`;

@@ -22,6 +22,8 @@ const Choices = z.object({
   agentName: z.string().nullish(),
   /** The model that that agent named at the latest run. */
   agentModel: z.string().nullish(),
+  /** The name of the workflow that takes its prompts. */
+  workflow: z.string().nullish(),
   /** The name of the token with no approve scope that has sent all its prompts. */
   guest: z.string().nullish(),
   /** It is a draft, or holds only calls that left nothing to rewind. While archived and idle, it is in no list. */

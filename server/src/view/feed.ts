@@ -16,7 +16,7 @@ export interface FeedListener {
 }
 
 /** What others than the ledger's core know of a session. */
-type OtherState = (sessionId: string) => Pick<SessionState, 'background' | 'undone'>;
+type OtherState = (sessionId: string) => Pick<SessionState, 'background' | 'undone' | 'workflow'>;
 
 /** Tells listeners what changes in a session, and remembers the live text that the ledger does not hold. */
 export class Feed {

@@ -1,7 +1,7 @@
 // From private events to the items that clients draw.
 import type { Item, NoticeItem, ToolItem } from '../../../protocol/items.ts';
 import type { Attachment } from '../../../protocol/resources.ts';
-import type { Ending, Event, EventOf, StoredFile } from '../ledger/event-types.ts';
+import { WORKFLOW, type Ending, type Event, type EventOf, type StoredFile } from '../ledger/event-types.ts';
 import type { Call, History } from '../ledger/history.ts';
 import { textOf } from '../models/model.ts';
 import { capText, headOf } from '../text/cap.ts';
@@ -64,6 +64,7 @@ export function toolItem({ id, part, reply, intent, result }: Call): ToolItem {
     diff: result?.diff,
     attachments: result?.files?.map(describeFile),
     sandboxed: intent?.sandboxed,
+    step: reply.model === WORKFLOW ? part.id : undefined,
     subagent: intent?.subagent,
     todos: result?.todos,
   };

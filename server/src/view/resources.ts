@@ -21,6 +21,7 @@ export function describeSession(ledger: Ledger, session: SessionRecord): Session
     workspace: pathToFileURL(session.workspace).href,
     model: session.model ?? undefined,
     agent: session.agent?.name ?? session.agentName ?? undefined,
+    workflow: session.workflow ?? undefined,
     noAgent: (!session.agent && session.agentName === null) || undefined,
     status: run?.status,
     asks: (run && openWaitsOf(ledger, run).length > 0) || undefined,

@@ -157,7 +157,8 @@ class TerminalChat implements Chat {
     this.#usualModel = model;
     if (!project.trusted && project.settings.length > 0)
       screen.line('Some settings of this project are left out until you consent: cairn trust', 'yellow');
-    if (this.#flags.session !== undefined || this.#flags.agent !== undefined) await this.conversation.open();
+    if ((this.#flags.session ?? this.#flags.agent ?? this.#flags.workflow) !== undefined)
+      await this.conversation.open();
     if (!model && !this.conversation.model && !this.#flags.agent) screen.line(NO_MODEL, 'yellow');
     screen.refresh();
   }

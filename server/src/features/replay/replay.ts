@@ -51,11 +51,11 @@ export class Replay {
     };
     return {
       reply: live ? undefined : () => this.#reply(run, turn),
+      recall: (call) => (live ? this.#lookUp(call) : this.#recall(recorded(call))),
       isolation: {
         configRoot: original,
         translate: (input) => this.#likeness.translate(input),
         variables: (lent) => this.#likeness.translateVariables(lent),
-        recall: (call) => (live ? this.#lookUp(call) : this.#recall(recorded(call))),
         amendment: (call) => this.#amendment(run, turn, recorded(call)),
       },
     };

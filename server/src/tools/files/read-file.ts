@@ -6,6 +6,8 @@ import { readMedia } from '../../workspace/media.ts';
 import { WorkspaceError, type Place, type Workspace } from '../../workspace/workspace.ts';
 import { missing } from './missing.ts';
 
+/** For a workflow, which is given the whole file or nothing. */
+const MAX_CONTENT_CHARACTERS = 1_000_000;
 const PAGE_LINES = 2000;
 const PAGE_CHARACTERS = 40_000;
 
@@ -100,6 +102,7 @@ export const readFile = defineTool({
         return {
           text: (await pageOf(pieces)) || '[The file is empty.]',
           seen: whole === undefined ? undefined : { path: place.path, fingerprint: fingerprint(whole) },
+          data: { content: whole !== undefined && whole.length <= MAX_CONTENT_CHARACTERS ? whole : null },
         };
       },
     };

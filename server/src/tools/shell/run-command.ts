@@ -89,8 +89,12 @@ async function inForeground(
     confinement,
   );
   const problem = explain(exit, seconds, confinement);
-  const parts = [capture.text().replace(/\n$/, ''), problem, survivorNote(exit)];
-  return { text: parts.filter(Boolean).join('\n') || '[No output]', failed: problem !== undefined };
+  const said = capture.text().replace(/\n$/, '');
+  return {
+    text: [said, problem, survivorNote(exit)].filter(Boolean).join('\n') || '[No output]',
+    failed: problem !== undefined,
+    data: { output: said, exit_code: exit.ended ? null : (exit.code ?? null) },
+  };
 }
 
 async function inBackground(

@@ -1,0 +1,64 @@
+// Workflows: fixed recipes that are ordinary runs. A stage stands in for the model, and the pipeline does the rest.
+import type { WorkflowProgress } from '../../../../protocol/methods/workflows.ts';
+import type { ActiveRun } from '../../agent/active-run.ts';
+import type { Feature } from '../../agent/feature.ts';
+import type { Stage } from '../../agent/stage.ts';
+import { WORKFLOW } from '../../ledger/event-types.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import { Alarms } from './alarms.ts';
+import { workflowFiles } from './files.ts';
+import type { WorkflowHandlers } from './handlers.ts';
+import { progressOf } from './progress.ts';
+import { Records } from './records.ts';
+import type { Surroundings } from './surroundings.ts';
+
+export interface Workflows extends Feature {
+  handlers: WorkflowHandlers;
+  stageOf(run: ActiveRun): Promise<Stage> | undefined;
+  /** Of the session's active run, else of its latest. */
+  progressIn(sessionId: string): WorkflowProgress | undefined;
+  resume(): void;
+  stop(): void;
+}
+
+const load = (): Promise<typeof import('./loaded.ts')> => import('./loaded.ts');
+
+export function createWorkflows({ db, runs }: Ledger, surroundings: () => Surroundings): Workflows {
+  const records = new Records(db);
+  const alarms = new Alarms(records, surroundings);
+  const served = async (): Promise<WorkflowHandlers> => (await load()).workflowHandlers(surroundings(), records);
+
+  return {
+    async commands(_config, root, need) {
+      const { parts } = surroundings();
+      if (!need || workflowFiles(parts.home, root).length === 0) return [];
+      const { listWorkflows, commandOf } = await load();
+      return listWorkflows(parts, root).map((listed) => commandOf(parts, records, listed, need, false));
+    },
+    async target(name, need) {
+      const { parts } = surroundings();
+      const { workflowNamed, commandOf } = await load();
+      return commandOf(parts, records, workflowNamed(parts, need.root, name), need, true);
+    },
+    stageOf: (run) =>
+      run.settings.model === WORKFLOW
+        ? load().then(({ WorkflowStage }) => new WorkflowStage(run, records, alarms))
+        : undefined,
+    progressIn(sessionId) {
+      const run = runs.current(sessionId) ?? runs.latest(sessionId);
+      return run?.settings.model === WORKFLOW ? progressOf(surroundings(), records, run) : undefined;
+    },
+    resume: () => alarms.resume(),
+    stop: () => alarms.stop(),
+    handlers: {
+      'workflow/list': async (...given) => (await served())['workflow/list'](...given),
+      'workflow/check': async (...given) => (await served())['workflow/check'](...given),
+      'workflow/run': async (...given) => (await served())['workflow/run'](...given),
+      'workflow/runs': async (...given) => (await served())['workflow/runs'](...given),
+      'workflow/get': async (...given) => (await served())['workflow/get'](...given),
+      'workflow/evidence': async (...given) => (await served())['workflow/evidence'](...given),
+      'workflow/replay': async (...given) => (await served())['workflow/replay'](...given),
+      'workflow/send': async (...given) => (await served())['workflow/send'](...given),
+    },
+  };
+}
