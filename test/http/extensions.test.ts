@@ -205,7 +205,7 @@ describe('plugins', () => {
 
     const [upgraded] = JSON.parse((await cairn(lab, ['plugins', 'upgrade', name, '--json'])).stdout);
     assert.deepEqual([upgraded.previousVersion, upgraded.restartRequired, slots(lab).length], ['1.0.0', true, 3]);
-    assert.equal(await execute(lab, client, id('say')), 'two');
+    assert.equal(await execute(lab, client, 'acme_cairn-tools-trials__say'), 'two');
     await lab.killHost();
     await exited(second.pid);
   });

@@ -11,7 +11,10 @@ const HASH_CHARACTERS = 8;
 export function toolNameOf(toolId: string): string {
   const cut = toolId.lastIndexOf('/');
   if (!/^(mcp|plugin):/.test(toolId)) return toolId.slice(cut + 1);
-  const server = toolId.slice(toolId.indexOf(':') + 1, cut);
+  const server = toolId
+    .slice(0, cut)
+    .replace(/^plugin:@(.+)\+/, '$1_')
+    .replace(/^(mcp|plugin):/, '');
   const name = `${server}__${toolId.slice(cut + 1)}`;
   const safe = name.replaceAll(/[^\w-]/g, '_').replace(/^(?![a-z_])/i, '_');
   if (safe === name && name.length <= MAX_NAME_CHARACTERS && !/__|_$/.test(server)) return name;

@@ -23,7 +23,9 @@ const MAX_DESCRIPTION_CHARACTERS = 300;
 const MAX_PROBLEM_CHARACTERS = 1000;
 
 const Manifest = z.looseObject({ version: z.string().max(256), description: z.string().optional().catch(undefined) });
-const Described = z.object({ tools: z.array(PluginTool).min(1).max(MAX_TOOLS) });
+const Described = z.object({
+  tools: z.array(PluginTool).min(1, 'the list is empty').max(MAX_TOOLS, `a package may have ${MAX_TOOLS}`),
+});
 
 type Brought = Pick<InstalledPlugin, 'contents' | 'tools' | 'hooks'>;
 
@@ -62,7 +64,7 @@ export async function inspect(
   } catch (cause) {
     if (!hasCode(cause, 'config_invalid', 'invalid_params', 'too_large')) throw cause;
     // The folder is about to go, so a path is of use only from the package on.
-    const problem = headOf(cause.message.replaceAll(folder, name), MAX_PROBLEM_CHARACTERS).replace(/\.?$/, '.');
+    const problem = headOf(cause.message.replaceAll(folder, name), MAX_PROBLEM_CHARACTERS).replace(/(?<![.?])$/, '.');
     throw new CairnError('entrypoint_missing', `${name} ${version} has no entry that works. ${problem}`, { cause });
   }
 }
