@@ -58,7 +58,11 @@ describe('cairn runner', () => {
     const bodies = [
       { ...verify, metadata: { build: 7 } },
       { ...verify, ref: 'refs/pull/7/head', evidence: false },
-      { ...job, source: command('touch made') },
+      {
+        ...job,
+        source: `params: { pass: { type: string, secret: true } }\n${command('touch ${params.pass}')}`,
+        params: { pass: 'swordfish' },
+      },
       { ...job, source: only('ask: Ship it?') },
       { ...job, source: only('event: deployed') },
       { ...job, source: 'steps: 7' },
@@ -67,16 +71,12 @@ describe('cairn runner', () => {
     ];
     const verdicts = await Promise.all(bodies.map(async (body) => callback.verdict((await runner.post(body)).jobId)));
     assert.deepEqual(
-      verdicts.map(({ verdict, commit: at, error, wait }) => [
-        verdict,
-        at,
-        error?.code ?? wait?.command ?? wait?.event,
-      ]),
+      verdicts.map(({ verdict, commit: at, error, wait }) => [verdict, at, error?.code ?? wait?.event ?? wait?.title]),
       [
         ['passed', head, undefined],
         ['failed', broken, 'step_failed'],
-        ['approval_required', head, 'touch made'],
-        ['clarification_required', head, undefined],
+        ['approval_required', head, 'Run a command'],
+        ['clarification_required', head, 'Ship it?'],
         ['event_required', head, 'deployed'],
         ['error', head, 'workflow_invalid'],
         ['error', undefined, 'tool_failed'],
@@ -88,6 +88,7 @@ describe('cairn runner', () => {
     assert.match(evidence.steps[0].output.output, /good/);
     assert.deepEqual([failed.evidence, failed.steps.map(({ status }) => status)], [undefined, ['done', 'failed']]);
     assert.equal(other.requests.length, 1);
+    assert.doesNotMatch(JSON.stringify(verdicts), /swordfish/);
 
     assert.equal((await stop(runner)).status, 0);
     assert.deepEqual([clonesOf(lab), (await lab.connect().call('session/list', {})).items], [[], []]);

@@ -52,12 +52,14 @@ async function gather(job: Job, attempt: Attempt, result: RunResult, commit: str
   const optional = <T>(what: string, getting: Promise<T>): Promise<T | undefined> =>
     getting.catch((cause: unknown) => void notes.push(`${what} could not be brought back. ${messageOf(cause)}`));
   const verdict: Findings['verdict'] = { verdict: verdictOf(result), error, usage };
-  if (wait)
-    verdict.wait = { title: wait.title, tool: wait.tool, command: wait.command, rule: wait.rule, event: wait.event };
-
-  if ('prompt' in job.task) verdict.text = result.text;
-  else {
+  if ('prompt' in job.task) {
+    verdict.text = result.text;
+    verdict.wait = wait && { title: wait.title, tool: wait.tool, command: wait.command, rule: wait.rule };
+  } else {
     const trace = await client.call('workflow/get', { runId });
+    // A command may hold a secret param. The evidence has it masked.
+    const shown = trace.wait ?? wait;
+    verdict.wait = shown && { title: shown.title, tool: shown.tool, rule: shown.rule, event: shown.event };
     Object.assign(verdict, { output: trace.output, steps: trace.steps });
     if (trace.evidence) verdict.evidence = await optional('The evidence', evidenceOf(client, runId));
   }
