@@ -98,7 +98,8 @@ describe("a workflow's expressions", () => {
     ['$${HOME} $5 $$', '${HOME} $5 $$'],
     ['${"${params.n}"}', '${params.n}'],
   ];
-  for (const [text, expected] of VALUES) it(`make ${text}`, () => assert.deepEqual(render(text, variables), expected));
+  for (const [text, expected] of VALUES)
+    it(`make ${JSON.stringify(text)}`, () => assert.deepEqual(render(text, variables), expected));
 
   it('take a condition bare or in braces, and only as true or false', () => {
     for (const text of ['params.n == 2', '${params.n == 2}', '${params.n} == 2 && "a" in ${params.list}'])

@@ -72,7 +72,7 @@ async function invoke(
 
 /** The workflow of this name, as the target of a session. */
 export async function targetOf({ features }: AgentParts, name: string, need: Need): Promise<Command | undefined> {
-  return features.find((feature) => feature.target)?.target?.(name, need);
+  return features.find((feature) => 'target' in feature)?.target?.(name, need);
 }
 
 async function toTarget(parts: AgentParts, sessionId: string, text: string, request: Request): Promise<Partial<Said>> {

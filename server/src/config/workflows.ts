@@ -44,75 +44,79 @@ export const Retry = z.strictObject({
   max_delay: Duration.optional().describe('By default 5m'),
 });
 
-/** With `z.unknown()` for the inner parts, a step is checked by itself, and its mistakes are not lost in a union's. */
-function stepShape<Steps extends z.ZodType, Retrying extends z.ZodType>(steps: Steps, retry: Retrying) {
-  return z
-    .strictObject({
-      id: Name.describe('Later steps use its result as steps.ID'),
-      name: Text.max(200).describe('What the list of steps shows'),
-      tool: Text.describe("Calls a tool, by its id. Its result has `output`, and a command's `exit_code` too."),
-      with: z.record(z.string(), z.unknown()).describe("The tool's input"),
-      prompt: Text.describe('Gives a task to an agent with a fresh context. Its result has `text`.'),
-      agent: Text.describe('A named agent for the prompt'),
-      model: Text.describe('provider/model, for the prompt'),
-      schema: z.record(z.string(), z.unknown()).describe('A JSON Schema that the answer must fit. It is then `json`.'),
-      read_only: z.boolean().describe('The agent may neither edit nor run commands'),
-      ask: Text.describe('Asks the user. Its result has `answer`.'),
-      options: z.array(z.union([z.string(), z.number(), z.boolean()])).describe('Answers to choose from'),
-      event: z
-        .string()
-        .regex(/^[\w.:/-]{1,200}$/, 'must be a name of letters, digits and . : / _ -')
-        .describe('Waits for `cairn workflow send NAME`. Its result has `data`.'),
-      assert: Condition.describe('Fails unless this is true'),
-      message: Text.describe('What a failed assert says'),
-      steps: steps.describe('A group, run in order'),
-      parallel: z
-        .union(
-          [steps, z.boolean(), z.int().min(1).max(MAX_AT_ONCE)],
-          `must be a list of steps or, beside foreach, true or a number up to ${MAX_AT_ONCE}`,
-        )
-        .describe('Steps that run side by side. Beside foreach: true, or how many items run at once.'),
-      when: Condition.describe('The step is skipped unless this is true'),
-      foreach: z
-        .union([Text, z.array(z.unknown())], 'must be a list, or an expression that gives one')
-        .describe('Runs the step for each `item` of a list. Its result has `results`.'),
-      as: z
-        .string()
-        .regex(/^[A-Za-z]\w{0,63}$/, 'must start with a letter, and have only letters, digits and _')
-        .describe('Another name for `item`'),
-      retry: z
-        .union([Retry.shape.times, retry], `must be a number up to ${MAX_RETRIES}, or have "times"`)
-        .describe('How many more tries follow a failure'),
-      timeout: Duration.refine((it) => millisecondsOf(it) !== 0, 'must be above 0').describe(
-        'For each try, such as 5m',
-      ),
-      on_error: z
-        .union([z.enum(['fail', 'continue']), steps], 'must be fail, continue or a list of steps')
-        .describe('After the last try: fail (the default), continue, or steps that deal with `error`'),
-    })
-    .partial();
-}
+/** A step is checked by itself, so that its mistakes are not lost in a union's. `WorkflowFile` fills these in. */
+const steps = z.array(z.unknown()).min(1);
+const retry = z.record(z.string(), z.unknown());
+const Width = z.int().min(1).max(MAX_AT_ONCE);
+const OnError = z.enum(['fail', 'continue']);
 
-function fileShape<Steps extends z.ZodType>(steps: Steps) {
-  return z.strictObject({
-    name: z
+export const StepFields = z
+  .strictObject({
+    id: Name.describe('Later steps use its result as steps.ID'),
+    name: Text.max(200).describe('What the list of steps shows'),
+    tool: Text.describe("Calls a tool, by its id. Its result has `output`, and a command's `exit_code` too."),
+    with: z.record(z.string(), z.unknown()).describe("The tool's input"),
+    prompt: Text.describe('Gives a task to an agent with a fresh context. Its result has `text`.'),
+    agent: Text.describe('A named agent for the prompt'),
+    model: Text.describe('provider/model, for the prompt'),
+    schema: z.record(z.string(), z.unknown()).describe('A JSON Schema that the answer must fit. It is then `json`.'),
+    read_only: z.boolean().describe('The agent may neither edit nor run commands'),
+    ask: Text.describe('Asks the user. Its result has `answer`.'),
+    options: z.array(z.union([z.string(), z.number(), z.boolean()])).describe('Answers to choose from'),
+    event: z
       .string()
-      .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ :.-]{0,99}$/u, 'must have only letters, digits, spaces and _ : . -')
-      .optional()
-      .describe("Also its slash command. By default, the file's name."),
-    description: z.string().optional(),
-    params: z.record(Name, Param).optional().describe('Steps use them as params.NAME'),
-    steps: steps.describe('Run in order'),
-    output: z.unknown().optional().describe("The workflow's result"),
-  });
-}
-
-const Unchecked = z.array(z.unknown()).min(1);
-export const StepFields = stepShape(Unchecked, z.record(z.string(), z.unknown()));
+      .regex(/^[\w.:/-]{1,200}$/, 'must be a name of letters, digits and . : / _ -')
+      .describe('Waits for `cairn workflow send NAME`. Its result has `data`.'),
+    assert: Condition.describe('Fails unless this is true'),
+    message: Text.describe('What a failed assert says'),
+    steps: steps.describe('A group, run in order'),
+    parallel: z
+      .union(
+        [steps, z.boolean(), Width],
+        `must be a list of steps or, beside foreach, true or a number up to ${MAX_AT_ONCE}`,
+      )
+      .describe('Steps that run side by side. Beside foreach: true, or how many items run at once.'),
+    when: Condition.describe('The step is skipped unless this is true'),
+    foreach: z
+      .union([Text, z.array(z.unknown())], 'must be a list, or an expression that gives one')
+      .describe('Runs the step for each `item` of a list. Its result has `results`.'),
+    as: z
+      .string()
+      .regex(/^[A-Za-z]\w{0,63}$/, 'must start with a letter, and have only letters, digits and _')
+      .describe('Another name for `item`'),
+    retry: z
+      .union([Retry.shape.times, retry], `must be a number up to ${MAX_RETRIES}, or have "times"`)
+      .describe('How many more tries follow a failure'),
+    timeout: Duration.refine((it) => millisecondsOf(it) !== 0, 'must be above 0').describe('For each try, such as 5m'),
+    on_error: z
+      .union([OnError, steps], 'must be fail, continue or a list of steps')
+      .describe('After the last try: fail (the default), continue, or steps that deal with `error`'),
+  })
+  .partial();
 export type StepFields = z.infer<typeof StepFields>;
-export const FileFields = fileShape(Unchecked);
 
+export const FileFields = z.strictObject({
+  name: z
+    .string()
+    .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ :.-]{0,99}$/u, 'must have only letters, digits, spaces and _ : . -')
+    .optional()
+    .describe("Also its slash command. By default, the file's name."),
+  description: z.string().optional(),
+  params: z.record(Name, Param).optional().describe('Steps use them as params.NAME'),
+  steps: steps.describe('Run in order'),
+  output: z.unknown().optional().describe("The workflow's result"),
+});
+
+const { shape } = StepFields;
 const Steps: z.ZodType = z.array(z.lazy(() => Step)).min(1);
-const Step: z.ZodType = stepShape(Steps, Retry);
+const like = (field: z.ZodOptional<z.ZodType>, schema: z.ZodType): z.ZodType =>
+  schema.describe(field.unwrap().description ?? '').optional();
+const Step: z.ZodType = StepFields.extend({
+  steps: like(shape.steps, Steps),
+  parallel: like(shape.parallel, z.union([Steps, z.boolean(), Width])),
+  retry: like(shape.retry, z.union([Retry.shape.times, Retry])),
+  on_error: like(shape.on_error, z.union([OnError, Steps])),
+});
+
 /** All of it, for editors. */
-export const WorkflowFile = fileShape(Steps);
+export const WorkflowFile = FileFields.extend({ steps: Steps.describe('Run in order') });

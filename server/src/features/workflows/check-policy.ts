@@ -36,8 +36,14 @@ function policyInput(parts: AgentParts, { root, sessionId, config }: Need, tools
     workspace: openWorkspace({ ...config.files, root, home, buffers: parts.buffersOf(undefined) }),
     home,
     // Only refusals matter here, and none of these lifts one.
-    ...{ grants: [], folders: [], readable: [], outputFolder: home },
-    ...{ approveAll: false, isGuest: false, hasSandbox: false, isolated: false },
+    grants: [],
+    folders: [],
+    readable: [],
+    outputFolder: home,
+    approveAll: false,
+    isGuest: false,
+    hasSandbox: false,
+    isolated: false,
   };
 }
 

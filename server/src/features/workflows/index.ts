@@ -1,19 +1,19 @@
 // Workflows: fixed recipes that are ordinary runs. A stage stands in for the model, and the pipeline does the rest.
-import type { WorkflowProgress } from '../../../../protocol/methods/workflows.ts';
+import type { workflowMethods, WorkflowProgress } from '../../../../protocol/methods/workflows.ts';
 import type { ActiveRun } from '../../agent/active-run.ts';
 import type { Feature } from '../../agent/feature.ts';
 import type { Stage } from '../../agent/stage.ts';
+import type { Handlers } from '../../api/handler.ts';
 import { WORKFLOW } from '../../ledger/event-types.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { Alarms } from './alarms.ts';
 import { workflowFiles } from './files.ts';
-import type { WorkflowHandlers } from './handlers.ts';
 import { progressOf } from './progress.ts';
 import { Records } from './records.ts';
 import type { Surroundings } from './surroundings.ts';
 
 export interface Workflows extends Feature {
-  handlers: WorkflowHandlers;
+  handlers: Handlers<keyof typeof workflowMethods>;
   stageOf(run: ActiveRun): Promise<Stage> | undefined;
   /** Of the session's active run, else of its latest. */
   progressIn(sessionId: string): WorkflowProgress | undefined;
@@ -26,7 +26,12 @@ const load = (): Promise<typeof import('./loaded.ts')> => import('./loaded.ts');
 export function createWorkflows({ db, runs }: Ledger, surroundings: () => Surroundings): Workflows {
   const records = new Records(db);
   const alarms = new Alarms(records, surroundings);
-  const served = async (): Promise<WorkflowHandlers> => (await load()).workflowHandlers(surroundings(), records);
+
+  async function served(): Promise<Workflows['handlers']> {
+    const { launchingHandlers, inspectingHandlers, eventHandlers } = await load();
+    const given = [surroundings(), records] as const;
+    return { ...launchingHandlers(...given), ...inspectingHandlers(...given), ...eventHandlers(...given) };
+  }
 
   return {
     async commands(_config, root, need) {

@@ -128,12 +128,18 @@ export class Records {
   }
 
   /** The ids of runs, the newest first. */
-  list(filter: { workspace?: string; active?: boolean }, before: number, limit: number): { id: string; seq: number }[] {
+  list(filter: { workspace?: string; active?: boolean; before?: number }, limit = -1): { id: string; seq: number }[] {
     const sql = `SELECT runs.id, runs.seq FROM workflow_runs JOIN runs ON runs.id = run_id
       JOIN sessions ON sessions.id = session_id
       WHERE runs.seq < ?1 AND (?2 IS NULL OR ?2 IN (workspace, project)) AND NOT (?3 AND status = 'ended')
       ORDER BY runs.seq DESC LIMIT ?4`;
-    return this.#db.all(sql, before, filter.workspace ?? null, Number(filter.active ?? false), limit);
+    return this.#db.all(
+      sql,
+      filter.before ?? Number.MAX_SAFE_INTEGER,
+      filter.workspace ?? null,
+      Number(filter.active ?? false),
+      limit,
+    );
   }
 
   post(runId: string, name: string, data: string): void {

@@ -20,6 +20,8 @@ import { textOf } from './templates.ts';
 import { Trace } from './trace.ts';
 import { flatten, type Workflow } from './workflow.ts';
 
+/** The path of a workflow that came as text. */
+export const UNNAMED = 'workflow.yaml';
 const MAX_PROBLEMS = 100;
 const MAX_LISTED_PROBLEMS = 20;
 const MAX_SHOWN_CHARACTERS = 2000;
@@ -32,11 +34,11 @@ export interface Text {
 export async function check(
   parts: AgentParts,
   { source, path }: Text,
-  need: Need | undefined,
+  need: Need,
 ): Promise<{ workflow?: Workflow; problems: WorkflowProblem[] }> {
   const { workflow, problems, report } = readWorkflow(source, path);
   if (workflow) checkReferences(workflow, report);
-  if (workflow && need) await checkPolicy(parts, workflow, need, report);
+  if (workflow) await checkPolicy(parts, workflow, need, report);
   const distinct = new Map(problems.map((it) => [`${it.line} ${it.message}`, it]));
   return { workflow, problems: [...distinct.values()].toSorted((a, b) => a.line - b.line).slice(0, MAX_PROBLEMS) };
 }

@@ -1,0 +1,42 @@
+import assert from 'node:assert/strict';
+import { stringify } from 'yaml';
+import { openServer, refusal } from '../support/http.ts';
+import { sh } from '../support/workflows.ts';
+
+describe('workflows over HTTP', () => {
+  it('run, wait for an event, give evidence and replay, each with a token that may', async () => {
+    const steps = [{ id: 'go', event: 'go' }, sh('say', 'echo ${steps.go.data}')];
+    const files = { '.cairn/workflows/say.yaml': stringify({ steps, output: '${steps.say.output}' }) };
+    const { send, tokenWith } = await openServer({ files });
+    const started = await send('/v1/workflow/run', { body: { name: 'say', approveAll: true } });
+    const { runId, wait } = await started.json();
+    const one = `/v1/workflow/${runId}`;
+    assert.deepEqual([started.status, started.headers.get('location'), wait.event], [202, one, 'go']);
+
+    const posts = ['/v1/workflow/run', `${one}/replay/say`, '/v1/workflow/events/go'].map((path) => [path, {}]);
+    for (const [path, body] of [[one], [`${one}/evidence`], ['/v1/workflow'], ['/v1/workflows'], ...posts])
+      assert.equal(await refusal(await send(path, { token: null, body })), '401 unauthorized', path);
+    const token = await tokenWith('read', 'run');
+    assert.equal(
+      await refusal(await send('/v1/workflow/run', { token, body: { name: 'say', approveAll: true } })),
+      '403 forbidden',
+    );
+    assert.equal(await refusal(await send(`${one}/replay/go`, { token, body: {} })), '403 forbidden');
+    assert.equal(
+      await refusal(await send('/v1/workflow/run', { body: { source: 'steps: 1' } })),
+      '422 workflow_invalid',
+    );
+
+    await send('/v1/workflow/events/go', { token, body: { data: 'hello' } });
+    await send(`/v1/runs/${runId}/result`);
+    assert.equal((await (await send(one)).json()).output, 'hello');
+    assert.equal((await (await send(`${one}/evidence`)).json()).steps[1].input.command, "echo 'hello'");
+    const replayed = await (await send(`${one}/replay/say`, { method: 'POST' })).json();
+    assert.deepEqual([replayed.outcome, replayed.wait.command], ['approval_required', "echo 'hello'"]);
+    const { items } = await (await send('/v1/workflow')).json();
+    assert.deepEqual(
+      items.map((it) => it.runId),
+      [replayed.runId, runId],
+    );
+  });
+});
