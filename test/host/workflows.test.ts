@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { openLab, shareHost, watch } from '../support/lab.ts';
+import { official } from '../support/mcp.ts';
 import { calls, gate, write } from '../support/model-server.ts';
 import { runFlow, sh, startFlow } from '../support/workflows.ts';
 
@@ -310,6 +311,18 @@ describe('a workflow', () => {
     const sent = await client.call('session/send', { sessionId, text: 'Ada' });
     assert.equal((await client.call('run/wait', sent)).wait.title, 'Hi Ada?');
     assert.equal((await client.call('session/update', { sessionId, agent: null })).workflow, undefined);
+  });
+});
+
+describe('a workflow with an MCP server', () => {
+  it('has its tools checked once the server is started, and gets their structured results', async () => {
+    const lab = await openLab({ config: { mcp_servers: { demo: official('everything') } } });
+    const flow = (tool) => ({ steps: [{ id: 'a', tool, with: { location: 'Chicago' } }], output: '${steps.a.json}' });
+    const wrong = { workspace: lab.workspace, source: stringify(flow('mcp:demo/get-structured')) };
+    assert.deepEqual((await lab.connect().call('workflow/check', wrong)).problems, []);
+    await assert.rejects(startFlow(lab, wrong.source), /workflow.yaml:3: There is no tool/);
+    const { output } = await runFlow(lab, flow('mcp:demo/get-structured-content'));
+    assert.equal(typeof output.temperature, 'number');
   });
 });
 

@@ -22,10 +22,9 @@ describe('workflows over HTTP', () => {
       '403 forbidden',
     );
     assert.equal(await refusal(await send(`${one}/replay/go`, { token, body: {} })), '403 forbidden');
-    assert.equal(
-      await refusal(await send('/v1/workflow/run', { body: { source: 'steps: 1' } })),
-      '422 workflow_invalid',
-    );
+    const wrong = await send('/v1/workflow/run', { body: { source: '\nsteps: 1' } });
+    const { code, data } = (await wrong.json()).error;
+    assert.deepEqual([wrong.status, code, data.problems[0].line], [422, 'workflow_invalid', 2]);
 
     await send('/v1/workflow/events/go', { token, body: { data: 'hello' } });
     await send(`/v1/runs/${runId}/result`);

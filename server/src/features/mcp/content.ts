@@ -55,7 +55,8 @@ export async function outputOf(result: CallToolResult, signal: AbortSignal): Pro
     texts.push(JSON.stringify(structuredContent, (_, value: unknown) => (isBytes(value) ? '[the file]' : value)));
   }
   const text = texts.join('\n') || (files.length > 0 ? files.map(({ name }) => name).join(', ') : '(No output)');
-  return { text, files: files.length > 0 ? files : undefined, failed: isError };
+  const data = structuredContent === undefined ? undefined : { json: structuredContent };
+  return { text, data, files: files.length > 0 ? files : undefined, failed: isError };
 }
 
 /** For older clients, a server sends the same as text too: as JSON, or as the one value in it. */

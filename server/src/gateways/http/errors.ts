@@ -6,9 +6,12 @@ import * as z from 'zod';
 import { CairnError, type ErrorCode } from '../../../../protocol/errors.ts';
 import { InstallFailure } from '../../../../protocol/methods/plugins.ts';
 import { InputProblem } from '../../../../protocol/methods/tools.ts';
+import { WorkflowProblem } from '../../../../protocol/methods/workflows.ts';
 import type { HttpHost } from './host.ts';
 
 const Details = z.object({ problems: z.array(InputProblem).describe("What is wrong with a tool's input") });
+
+const Mistakes = z.object({ problems: z.array(WorkflowProblem).min(1).describe('What is wrong with a workflow') });
 
 export const Envelope = z.object({
   error: z.object({
@@ -16,7 +19,7 @@ export const Envelope = z.object({
     message: z.string(),
     type: z.string(),
     param: z.null(),
-    data: z.union([Details, InstallFailure]).optional(),
+    data: z.union([Details, Mistakes, InstallFailure]).optional(),
   }),
 });
 export type Envelope = z.infer<typeof Envelope>;
@@ -98,6 +101,11 @@ function detailsOf(cause: unknown, host: HttpHost): Pick<Envelope['error'], 'dat
   const data = cause instanceof CairnError && cause.data;
   const failure = InstallFailure.safeParse(data).data;
   if (failure) return { data: failure };
+  const mistakes = Mistakes.safeParse(data).data?.problems.map((it) => ({
+    ...it,
+    message: withoutPaths(it.message, host),
+  }));
+  if (mistakes) return { data: { problems: mistakes } };
   const given = Details.safeParse(data).data;
   const problems = given?.problems.map(({ path, constraint, message }) => ({
     path,
