@@ -77,7 +77,7 @@ export const WorkflowTrace = WorkflowProgress.extend({
   status: RunStatus,
   outcome: Outcome.optional().describe('Once it waits or has ended'),
   error: Failure.optional(),
-  wait: Wait.optional().describe('The first open wait'),
+  wait: Wait.optional().describe('The first open wait, with secrets masked. `wait/list` has it whole.'),
   params: z.record(z.string(), z.unknown()).describe('With secrets masked'),
   output: z.unknown().optional(),
   usage: Usage,

@@ -245,10 +245,18 @@ describe('a workflow', () => {
       output: '${steps.a.output}',
     };
     const params = { word: "it's hush" };
-    const { stop, trace, evidence } = await startFlow(lab, workflow, { params }, lab.connect({ environment }));
+    const { client, sessionId, stop, trace, evidence } = await startFlow(
+      lab,
+      workflow,
+      { params },
+      lab.connect({ environment }),
+    );
     assert.equal((await stop()).output, "it's hush from-the-env-42");
     const kept = await evidence();
     assert.doesNotMatch(JSON.stringify([await trace(), kept]), /hush|sesame|from-the-env|mauve/);
+    const { id: fork } = await client.call('session/fork', { sessionId });
+    const exported = await client.call('session/export', { sessionId: fork, format: 'json' });
+    assert.doesNotMatch(exported.text, /hush|sesame|from-the-env|mauve/);
     assert.match(kept.source, /echo \$\{params.word\}/);
     assert.match(kept.steps[0].changes[0].diff, /\+\[masked\] \[masked\]/);
 

@@ -13,6 +13,7 @@ import { startRegistry } from '../support/npm-registry.ts';
 import { exited } from '../support/processes.ts';
 import { findProgram } from '../support/programs.ts';
 import { writeFiles } from '../support/scratch.ts';
+import { runFlow } from '../support/workflows.ts';
 
 const ON = { plugins: { allow_management: true } };
 const manifest = (name, version, more) => ({ name, version, type: 'module', cairn: { tools: 'index.js' }, ...more });
@@ -203,6 +204,12 @@ describe('plugins', () => {
     lab.configure({});
     await exited(first.pid);
 
+    const said = await runFlow(lab, {
+      steps: [{ id: 'a', tool: id('throw'), on_error: 'continue' }],
+      output: '${steps.a.error}',
+    });
+    assert.equal(said.output, 'No such city.');
+
     const [upgraded] = JSON.parse((await cairn(lab, ['plugins', 'upgrade', name, '--json'])).stdout);
     assert.deepEqual([upgraded.previousVersion, upgraded.restartRequired, slots(lab).length], ['1.0.0', true, 3]);
     assert.equal(await execute(lab, client, 'acme_cairn-tools-trials__say'), 'two');
@@ -241,6 +248,11 @@ describe('plugins', () => {
     await reached;
     const told = JSON.stringify(lab.model.requests.at(-1).messages);
     assert.match(told, /changelog-style: How to.*CHANGELOG.md for: the fix.*Put new entries.*The changelog has no/);
+
+    const workflow = { workspace, name: 'draft-changelog', params: { since: 'HEAD' } };
+    const drafting = await client.call('run/wait', await client.call('workflow/run', workflow));
+    assert.equal(drafting.wait.command, "git log --oneline 'HEAD'..");
+    await client.call('run/cancel', drafting);
 
     const origins = async () => (await client.call('agent/list', { workspace })).items.map(({ origin }) => origin);
     writeFiles(lab.home, { 'skills/changelog/SKILL.md': '---\ndescription: Mine\n---\nMy own way.' });

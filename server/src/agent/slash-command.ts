@@ -9,6 +9,7 @@ export interface Lead {
   model: string;
   /** What its prompt says. */
   text: string;
+  secrets: string[];
   /** In the transaction that starts the run. */
   begin(runId: string): void;
 }

@@ -159,6 +159,7 @@ export function startRun(
     // Its subagents take their model from here.
     pins: lead ? { ...pins, model: wanted } : pins,
     overwrite: lead && true,
+    secrets: lead?.secrets,
     ownToolModes: own?.toolModes ?? {},
     compact,
     agent,

@@ -96,11 +96,9 @@ export const StepFields = z
 export type StepFields = z.infer<typeof StepFields>;
 
 export const FileFields = z.strictObject({
-  name: z
-    .string()
-    .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ :.-]{0,99}$/u, 'must have only letters, digits, spaces and _ : . -')
+  name: Text.max(100)
     .optional()
-    .describe("Also its slash command. By default, the file's name."),
+    .describe("With - for spaces and signs, also its slash command. By default, the file's name."),
   description: z.string().optional(),
   params: z.record(Name, Param).optional().describe('Steps use them as params.NAME'),
   steps: steps.describe('Run in order'),

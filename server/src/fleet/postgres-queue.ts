@@ -56,7 +56,7 @@ function nameOf(text: string): string {
 
 export async function openPostgresQueue(url: string, warn: (message: string) => void): Promise<Queue> {
   if (!/^postgres(ql)?:\/\//.test(url))
-    throw new CairnError('invalid_params', "The queue's URL must be like postgres://user:password@host/database.");
+    throw new CairnError('invalid_params', "The queue's URL must be like postgres://USER@HOST/DATABASE.");
   const name = nameOf(url);
   const boss = new PgBoss({
     ...CONNECTION,

@@ -120,6 +120,8 @@ export const RunSettings = RunOptions.extend({
   subagent: z
     .object({ itemId: z.string(), task: z.string(), readOnly: z.boolean(), withheld: z.array(z.string()) })
     .optional(),
+  /** Values that nothing shared may show, such as a workflow's secret params. */
+  secrets: z.array(z.string()).optional(),
   startedAt: z.string(),
   /** Where it ran, which its absolute paths name even after a rename or an import. */
   workspace: z.string().optional(),

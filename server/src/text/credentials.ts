@@ -87,7 +87,6 @@ export function knownKeys({ variables, keys = {} }: Environment, keyVariables: r
       // A keyless server is given a word, such as "ollama" or "EMPTY".
       .filter((value) => value.length >= (/\d/.test(value) ? 6 : 8))
       .flatMap((value) => [value, encodeURIComponent(value), JSON.stringify(value).slice(1, -1)])
-      .toSorted((a, b) => b.length - a.length)
   );
 }
 
@@ -95,7 +94,12 @@ export class Mask {
   readonly #keys: ReadonlySet<string>;
 
   constructor(keys: readonly string[]) {
-    this.#keys = new Set(keys);
+    // The longest first, since one may hold another. A part of the word that hides them would be hidden for ever.
+    this.#keys = new Set(keys.filter((key) => !MASKED.includes(key)).toSorted((a, b) => b.length - a.length));
+  }
+
+  with(keys: readonly string[] = []): Mask {
+    return new Mask([...this.#keys, ...keys]);
   }
 
   text(text: string): string {

@@ -24,13 +24,15 @@ export async function exportSession(
   ledger: Ledger,
   record: SessionRecord,
   { format, redactArgs, stripSystem }: Omit<Params<'session/export'>, 'sessionId'>,
-  mask: Mask,
+  ofKeys: Mask,
   secrets: readonly string[],
   home: string,
 ): Promise<Result<'session/export'>> {
   const root = record.workspace;
   const isSecret = secretTest(root, secrets, home);
   const isNamed: IsSecret = (path) => isSecret(placeOf(root, resolve(root, path)));
+  const prompts = [...ledger.events.past(record.id, 0, ['prompt'])];
+  const mask = ofKeys.with(prompts.flatMap((it) => (it.type === 'prompt' && it.settings?.secrets) || []));
   function share(of: SessionRecord, isWithheld: IsSecret): SharedSession {
     let session = readSession(ledger, of, isWithheld);
     if (stripSystem) session = withoutSystem(session);

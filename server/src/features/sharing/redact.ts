@@ -74,8 +74,12 @@ function redact(event: SharedEvent, vet: (text: string) => string): SharedEvent 
       return { ...event, text: vet(event.text) };
     case 'moved':
       return event;
-    case 'end':
-      return { ...event, error: event.error && { ...event.error, message: vet(event.error.message) } };
+    case 'end': {
+      const { outcome, error } = event;
+      // A step's failure quotes its result.
+      const message = error?.code === 'step_failed' ? REDACTED : vet(error?.message ?? '');
+      return { ...placement, type: 'end', outcome, error: error && { ...error, message } };
+    }
   }
 }
 

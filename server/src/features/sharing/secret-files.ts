@@ -62,6 +62,8 @@ export function withoutSecretFiles(events: readonly SharedEvent[], isNamed: IsSe
     if (change) return anySecret(change.path, change.to?.path) ? { ...event, diff: undefined, seen: undefined } : event;
     // With no change, a diff is an amendment that was kept from the model.
     const rest = { ...event, diff: undefined };
-    return anySecret(seen?.path) ? { ...rest, text: LEFT_OUT, seen: undefined, files: undefined } : rest;
+    return anySecret(seen?.path)
+      ? { ...rest, text: LEFT_OUT, data: undefined, seen: undefined, files: undefined }
+      : rest;
   });
 }

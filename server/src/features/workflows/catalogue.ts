@@ -1,5 +1,4 @@
 // The workflows that have names.
-import { basename, extname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { WorkflowEntry } from '../../../../protocol/methods/workflows.ts';
@@ -7,7 +6,7 @@ import type { AgentParts } from '../../agent/active-run.ts';
 import { orProblem, readShelved } from '../../config/shelves.ts';
 import { nearest } from '../../text/nearest.ts';
 import { workflowFiles } from './files.ts';
-import { readWorkflow } from './read.ts';
+import { asName, readWorkflow, stemOf } from './read.ts';
 
 /** A broken file keeps its name, so that running it says what is wrong. With no `source`, it cannot be read. */
 export interface Listed extends WorkflowEntry {
@@ -15,8 +14,7 @@ export interface Listed extends WorkflowEntry {
   source?: string;
 }
 
-const keyOf = (name: string): string => name.normalize().toLowerCase();
-const stemOf = (path: string): string => basename(path, extname(path)).replaceAll(/\s+/g, '-');
+const keyOf = (name: string): string => asName(name.normalize()).toLowerCase();
 
 export function listWorkflows({ home, configFiles }: AgentParts, root: string | undefined): Listed[] {
   const { secrets } = configFiles.load(root).config.files;
@@ -24,7 +22,7 @@ export function listWorkflows({ home, configFiles }: AgentParts, root: string | 
   for (const { path, shelf, origin } of workflowFiles(home, root)) {
     const read = orProblem(() => ({ source: readShelved(path, shelf, root ?? home, secrets) }));
     const { workflow, problems: [first] = [] } = 'source' in read ? readWorkflow(read.source, path) : {};
-    const { name = stemOf(path), description, params = [] } = workflow ?? {};
+    const { name = asName(stemOf(path)), description, params = [] } = workflow ?? {};
     const problem = first && `${path}:${first.line}: ${first.message}`;
     const shown = params.map((it) => (it.secret && it.default !== undefined ? { ...it, default: '' } : it));
     const listed = { name, description, params: shown, origin, path, uri: pathToFileURL(path).href, problem, ...read };

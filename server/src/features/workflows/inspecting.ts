@@ -5,8 +5,10 @@ import { needOf } from '../../api/attach.ts';
 import { locate, workspaceOf } from '../../api/folders.ts';
 import type { Handlers } from '../../api/handler.ts';
 import { pageOf } from '../../api/paging.ts';
+import { Mask } from '../../text/credentials.ts';
 import { describeStop } from '../../view/resources.ts';
 import { listWorkflows } from './catalogue.ts';
+import { maskWait } from './masking.ts';
 import { progressOf } from './progress.ts';
 import type { Records, StepRecord } from './records.ts';
 import { check, UNNAMED } from './starting.ts';
@@ -47,7 +49,7 @@ export function inspectingHandlers(
       status,
       outcome,
       error,
-      wait,
+      wait: wait && maskWait(new Mask(settings.secrets ?? []), wait),
       usage,
       params: shown.params,
       output: records.output(runId),

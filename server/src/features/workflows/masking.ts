@@ -1,20 +1,16 @@
 // Secrets are masked as the evidence is written, since only the run knows the keys of its environment.
-import type { Environment } from '../../../../protocol/methods/host.ts';
 import type { WorkflowParam } from '../../../../protocol/methods/workflows.ts';
-import { knownKeys, Mask, MASKED } from '../../text/credentials.ts';
+import type { Wait } from '../../../../protocol/resources.ts';
+import { MASKED, type Mask } from '../../text/credentials.ts';
 import { escapeForQuotes } from './command-words.ts';
 import { textOf, textsIn } from './templates.ts';
 
-/** A shorter value would be found all over, and in the word that stands for it. */
+/** A shorter value would be found all over. */
 const MIN_CHARACTERS = 4;
 
-export function maskFor(
-  environment: Environment,
-  keyVariables: string[],
-  declared: WorkflowParam[],
-  params: Record<string, unknown>,
-): Mask {
-  const secrets = declared
+/** The values of the secret params, in each way that they may be spelt. */
+export function secretsOf(declared: WorkflowParam[], params: Record<string, unknown>): string[] {
+  const spellings = declared
     .filter(({ secret }) => secret)
     .flatMap(({ name, default: usual }) => [params[name], usual])
     .flatMap((value) => [textOf(value), ...textsIn(value, []).map(({ text }) => text)])
@@ -23,9 +19,8 @@ export function maskFor(
       escapeForQuotes(text),
       encodeURIComponent(text.toWellFormed()),
       JSON.stringify(text).slice(1, -1),
-    ])
-    .filter((text) => text.length >= MIN_CHARACTERS && !MASKED.includes(text));
-  return new Mask([...secrets, ...knownKeys(environment, keyVariables)].toSorted((a, b) => b.length - a.length));
+    ]);
+  return [...new Set(spellings)].filter((text) => text.length >= MIN_CHARACTERS);
 }
 
 export function maskValue(mask: Mask, value: unknown, name = ''): unknown {
@@ -45,4 +40,11 @@ export function maskParams(
   return Object.fromEntries(
     shown.map(({ name, secret }) => [name, secret ? MASKED : maskValue(mask, params[name], name)]),
   );
+}
+
+export function maskWait(mask: Mask, wait: Wait): Wait {
+  const [title = '', command, diff, input, url] = [wait.title, wait.command, wait.diff, wait.input, wait.url].map(
+    (text) => text && mask.text(text),
+  );
+  return { ...wait, title, command, diff, input, url, options: wait.options?.map((text) => mask.text(text)) };
 }

@@ -42,6 +42,15 @@ export interface Reading {
   report: Report;
 }
 
+/** What can be typed after a slash. */
+export function asName(text: string): string {
+  return text.match(/[\p{L}\p{N}_][\p{L}\p{M}\p{N}_:.-]*/gu)?.join('-') ?? '';
+}
+
+export function stemOf(path: string): string {
+  return basename(path, extname(path));
+}
+
 export function readWorkflow(source: string, path: string): Reading {
   const problems: WorkflowProblem[] = [];
   const text = source.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
@@ -76,7 +85,7 @@ class Reader {
     const steps = this.#steps(Object(value).steps, ['steps'], 0);
     if (!fields) return undefined;
     const { path } = this.#file;
-    const { name = basename(path, extname(path)), description, output } = fields;
+    const { name = '', description, output } = fields;
     const params = Object.entries(fields.params ?? {}).map(([key, { type, ...rest }]): WorkflowParam => {
       const param = { name: key, type: type ?? typeOf(rest.default ?? rest.enum?.[0]), ...rest };
       const problem = rest.default === undefined ? undefined : whyUnfit(param, rest.default);
@@ -84,7 +93,7 @@ class Reader {
       if (problem) this.#report(['params', key, 'default'], `The default of ${key} ${problem}.${hint}`);
       return param;
     });
-    return { name: name.trim().replaceAll(/\s+/g, '-'), description, params, steps, output };
+    return { name: asName(name) || asName(stemOf(path)) || 'workflow', description, params, steps, output };
   }
 
   #parse<T>(schema: z.ZodType<T>, value: unknown, at: PropertyKey[]): T | undefined {

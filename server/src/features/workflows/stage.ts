@@ -9,12 +9,12 @@ import { WORKFLOW, type CallResult } from '../../ledger/event-types.ts';
 import { callId, type Call } from '../../ledger/history.ts';
 import { newId } from '../../ledger/ids.ts';
 import { headOf } from '../../text/cap.ts';
-import { MASKED, type Mask } from '../../text/credentials.ts';
+import { knownKeys, Mask, MASKED } from '../../text/credentials.ts';
 import type { Alarms } from './alarms.ts';
 import { callOf, judge } from './calls.ts';
 import { changesOf, readsSecret } from './changes.ts';
 import { ValueError } from './expressions.ts';
-import { maskFor, maskValue } from './masking.ts';
+import { maskValue } from './masking.ts';
 import { parseJson } from './params.ts';
 import { readWorkflow } from './read.ts';
 import type { Plan, Records, StepRecord } from './records.ts';
@@ -42,12 +42,12 @@ export class WorkflowStage implements Stage {
     this.#run = run;
     this.#records = records;
     this.#alarms = alarms;
-    const { source, path, params, evidence } = (this.#plan = records.plan(run.id));
+    const { source, path, evidence } = (this.#plan = records.plan(run.id));
     const { workflow, problems } = readWorkflow(source, path);
     if (!workflow) throw new CairnError('workflow_invalid', `${path}:${problems[0]?.line}: ${problems[0]?.message}`);
     this.#workflow = workflow;
     this.#steps = new Map(flatten(workflow.steps).map((step) => [step.id, step]));
-    this.#mask = maskFor(run.environment, run.parts.keyVariables(run.config()), workflow.params, params);
+    this.#mask = new Mask(knownKeys(run.environment, run.parts.keyVariables(run.config()))).with(run.settings.secrets);
     this.#trace = new Trace(records.steps(run.id), this.#mask, evidence);
     this.recipe = {
       tools: workflowTools(run.parts, run.settings.pins.model),

@@ -10,9 +10,10 @@ import { agentNamed } from '../../config/named-agents.ts';
 import { WORKFLOW } from '../../ledger/event-types.ts';
 import { chooseModel } from '../../models/open.ts';
 import { headOf } from '../../text/cap.ts';
+import { knownKeys, Mask } from '../../text/credentials.ts';
 import { checkPolicy } from './check-policy.ts';
 import { checkReferences } from './check-references.ts';
-import { maskFor, maskParams } from './masking.ts';
+import { maskParams, secretsOf } from './masking.ts';
 import { resolveParams } from './params.ts';
 import { readWorkflow } from './read.ts';
 import type { Plan, Records, StepRecord } from './records.ts';
@@ -64,7 +65,8 @@ export function leadOf(parts: AgentParts, records: Records, start: Start, need: 
   const { name, steps } = workflow;
   const { config, environment } = need;
   const params = resolveParams(name, workflow.params, given);
-  const mask = maskFor(environment, parts.keyVariables(config), workflow.params, params);
+  const secrets = secretsOf(workflow.params, params);
+  const mask = new Mask(knownKeys(environment, parts.keyVariables(config))).with(secrets);
   const shown = { source: evidence ? mask.text(source) : undefined, params: maskParams(mask, workflow.params, params) };
   const uri = isAbsolute(path) ? pathToFileURL(path).href : undefined;
   const words = Object.entries(shown.params).flatMap(([key, value]) => {
@@ -73,6 +75,7 @@ export function leadOf(parts: AgentParts, records: Records, start: Start, need: 
   });
   return {
     model: WORKFLOW,
+    secrets,
     text: replayOf ? `Replay ${name} from ${replayOf.step}` : [`/${name}`, ...words].join(' '),
     begin(runId) {
       const { pins } = parts.ledger.runs.get(runId).settings;
