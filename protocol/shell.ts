@@ -11,6 +11,7 @@ import { Id, Mode, ReasoningEffort } from './resources.ts';
 export const Choices = z.object({
   mode: Mode.optional(),
   agent: Id.nullish(),
+  workflow: Id.nullish(),
   pins: z.object({ reasoningEffort: ReasoningEffort.nullable() }).optional(),
 });
 export type Choices = z.infer<typeof Choices>;

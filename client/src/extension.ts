@@ -27,6 +27,7 @@ import { startTour } from './sessions/tour.ts';
 import { trackFirstSteps } from './start/progress.ts';
 import { showStatus } from './status/status.ts';
 import { showError } from './text.ts';
+import { openWorkflows } from './workflows/workflows.ts';
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Cairn', { log: true });
@@ -41,6 +42,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const history = openHistory({ client, chats, roots, handover: new Handover(context.globalStorageUri) });
   const memoryView = openMemoryView(client, chats);
   const servers = openServers(client, chats);
+  const workflows = openWorkflows({ client, home, chats, roots, log });
   const tour = (session: CurrentSession): Promise<void> => startTour(context, client, session);
 
   const commands: Record<string, (...args: never[]) => unknown> = {
@@ -48,6 +50,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...history.commands,
     ...memoryView.commands,
     ...servers.commands,
+    ...workflows.commands,
     ...status.commands,
     ...accountCommands(host, context.extension.packageJSON.version),
     ...chatCommands(client, chats, roots),
@@ -65,7 +68,7 @@ export function activate(context: vscode.ExtensionContext): void {
     chats.start((chat) => serveShell({ host, review, history, activeFile, log, startTour: tour }, chat)),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`cairn.${name}`, run)),
     shareModels(host, context.globalState, log),
-    completeConfig(context.extensionUri, home),
+    completeConfig(context.extensionUri, host, roots),
     trackFirstSteps(client),
     offerTrust({ client, chats, memory, log }),
     showHostFiles(client, chats),
@@ -74,6 +77,7 @@ export function activate(context: vscode.ExtensionContext): void {
     history,
     memoryView,
     servers,
+    workflows,
     review,
     activeFile,
     chats,

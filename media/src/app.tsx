@@ -17,15 +17,17 @@ import { useDefaultModel, useSession, useShellContext } from './state.ts';
 import { SubagentBar } from './subagents.tsx';
 import { Todos } from './todos.tsx';
 import { ToolsPage } from './tools-page.tsx';
-import { useSought, type Sought } from './transcript/sought.ts';
+import { useSought, type Seek, type Sought } from './transcript/sought.ts';
 import { Transcript } from './transcript/transcript.tsx';
 import { Waits } from './waits/waits.tsx';
 import { EmptySession, NoFolder, Untrusted } from './welcome.tsx';
+import { EvidencePage } from './workflows/evidence.tsx';
+import { WorkflowSteps } from './workflows/steps.tsx';
 
 export function App(): VNode | null {
   const { shell } = usePorts();
   const context = useShellContext();
-  const sought = useSought();
+  const [sought, seek] = useSought();
   const [settingUp, setSettingUp] = useState(false);
   const openSetup = useCallback(() => setSettingUp(true), []);
   useLayoutEffect(() => shell.on('shell/showSetup', openSetup), [shell, openSetup]);
@@ -36,7 +38,13 @@ export function App(): VNode | null {
     <OpenSetup value={openSetup}>
       <DraftsOf key={place} place={place}>
         {context.trusted ? (
-          <Chat context={context} sought={sought} settingUp={settingUp} closeSetup={() => setSettingUp(false)} />
+          <Chat
+            context={context}
+            sought={sought}
+            seek={seek}
+            settingUp={settingUp}
+            closeSetup={() => setSettingUp(false)}
+          />
         ) : (
           <>
             <Untrusted />
@@ -51,11 +59,12 @@ export function App(): VNode | null {
 interface ChatProps {
   context: ShellContext;
   sought: Sought | undefined;
+  seek: Seek;
   settingUp: boolean;
   closeSetup: () => void;
 }
 
-function Chat({ context, sought, settingUp, closeSetup }: ChatProps): VNode {
+function Chat({ context, sought, seek, settingUp, closeSetup }: ChatProps): VNode {
   const { shell } = usePorts();
   const { workspace, sessionId, editor } = context;
   const session = useSession(sessionId);
@@ -75,9 +84,15 @@ function Chat({ context, sought, settingUp, closeSetup }: ChatProps): VNode {
   const [atTools, setAtTools] = useState(false);
   useLayoutEffect(() => shell.on('shell/showTools', () => setAtTools(true)), [shell]);
   useLayoutEffect(() => shell.on('shell/focusInput', () => setAtTools(false)), [shell]);
+  const workflow = view?.state.workflow;
+  const [evidenceOf, setEvidenceOf] = useState<string>();
+  const atEvidence = !atTools && workflow !== undefined && workflow.runId === evidenceOf;
+  useLayoutEffect(() => shell.on('shell/focusInput', () => setEvidenceOf(undefined)), [shell]);
+  useLayoutEffect(() => setEvidenceOf(undefined), [sessionId]);
+  const isCovered = atTools || atEvidence;
   useLayoutEffect(() => {
-    if (!atTools && document.hasFocus()) focusComposer();
-  }, [atTools]);
+    if (!isCovered && document.hasFocus()) focusComposer();
+  }, [isCovered]);
 
   if (settingUp || firstUse) {
     const finish = (chosen: string): void => {
@@ -106,7 +121,8 @@ function Chat({ context, sought, settingUp, closeSetup }: ChatProps): VNode {
   return (
     <Shown value={shown}>
       {atTools && <ToolsPage workspace={workspace} sessionId={sessionId} onLeave={() => setAtTools(false)} />}
-      <main class="chat" hidden={atTools} data-editor={editor}>
+      {atEvidence && <EvidencePage workflow={workflow} onLeave={() => setEvidenceOf(undefined)} />}
+      <main class="chat" hidden={isCovered} data-editor={editor}>
         {unreachable && (
           <div class="banner" role="status">
             <Icon name="loading" />
@@ -124,6 +140,15 @@ function Chat({ context, sought, settingUp, closeSetup }: ChatProps): VNode {
           {view && <Waits state={view.state} />}
           {view && <BackgroundCommands commands={view.state.background} />}
           {view && <RunBar state={view.state} />}
+          {view && workflow && (
+            <WorkflowSteps
+              key={workflow.runId}
+              workflow={workflow}
+              hasEnded={view.state.run?.id !== workflow.runId}
+              onSeek={(itemId) => seek({ sessionId: view.state.session.id, itemId, focus: true })}
+              onEvidence={() => setEvidenceOf(workflow.runId)}
+            />
+          )}
           {view && <Todos todos={view.state.todos} />}
           {view && parentId ? (
             <>

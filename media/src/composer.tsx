@@ -10,7 +10,7 @@ import { labelOf, Reference } from './attachments/references.tsx';
 import { ContextMeter } from './context-meter.tsx';
 import { Button, Icon } from './controls.tsx';
 import { focusComposer, Input } from './input/input.tsx';
-import { questionOf, steerable, useOutbox, type Destination } from './outbox.ts';
+import { questionOf, runsWorkflow, steerable, useOutbox, type Destination } from './outbox.ts';
 import { AgentPicker, EffortPicker, ModePicker } from './pickers.tsx';
 import { usePorts } from './ports.ts';
 import { Problem } from './problem.tsx';
@@ -33,8 +33,9 @@ export function Composer({ model, choices, isSettled, items, onTools, ...destina
   const attempt = useAttempt();
   const { state } = destination;
   const run = state?.run;
-  const steering = steerable(state) !== undefined;
-  const { label, title, placeholder } = wordsFor(state);
+  const steering = steerable(state) !== undefined && !runsWorkflow(state);
+  const workflow = (state?.session ?? choices)?.workflow;
+  const { label, title, placeholder } = wordsFor(state, workflow);
   const add = (files: File[]): void => act(() => attach(files));
   const dragging = useDrop(add, (uris) =>
     act(async () => refer((await shell.call('shell/resolveUris', { uris })).paths.map((path) => ({ path })))),
@@ -70,6 +71,12 @@ export function Composer({ model, choices, isSettled, items, onTools, ...destina
       throw new CairnError('invalid_params', `${name} takes nothing after it. Send it alone, or in quotes as text.`);
     setText('');
     return command();
+  }
+
+  /** The host takes no blank message, and a workflow may need no input. */
+  async function runBare(name: string): Promise<void> {
+    const { sessionId } = await shell.call('shell/createSession', {});
+    await client.call('workflow/run', { sessionId, name, model: destination.picked });
   }
 
   return (
@@ -145,7 +152,17 @@ export function Composer({ model, choices, isSettled, items, onTools, ...destina
               onClick={() => act(() => send(true))}
             />
           )}
-          {!(run && blank) && (
+          {workflow && blank && !run && (
+            <Button
+              look="quiet"
+              icon="play"
+              label="Run"
+              title={`Run ${workflow} with its defaults`}
+              disabled={attempt.busy}
+              onClick={() => act(() => runBare(workflow))}
+            />
+          )}
+          {!((run ?? workflow) && blank) && (
             <Button
               look="quiet"
               icon="arrow-up"
@@ -177,16 +194,32 @@ export function Composer({ model, choices, isSettled, items, onTools, ...destina
   );
 }
 
+interface Words {
+  label: string;
+  title: string;
+  placeholder: string;
+}
+
 /** What Enter does now. */
-function wordsFor(state: SessionState | undefined): { label: string; title: string; placeholder: string } {
+function wordsFor(state: SessionState | undefined, workflow: string | null | undefined): Words {
   const run = steerable(state);
+  if (questionOf(state)?.event)
+    return {
+      label: 'Send Data',
+      title: 'Send the event with this data',
+      placeholder: "The event's data, to send it by hand",
+    };
   if (questionOf(state))
     return { label: 'Send Answer', title: 'Answer the question', placeholder: 'Answer the question above' };
+  if (!run && workflow)
+    return { label: 'Run', title: `Run ${workflow}`, placeholder: `Input for the workflow ${workflow}` };
   if (!run) return { label: 'Send', title: 'Send', placeholder: 'Ask anything. @ for files, / for commands' };
   const gate = state?.waits[0]?.gate;
   if (gate === 'plan') return { label: 'Send', title: 'Keep planning', placeholder: 'Say what to change in the plan' };
   if (gate === 'repeats')
     return { label: 'Send', title: 'Go on with this advice', placeholder: 'Say what to try instead' };
+  if (runsWorkflow(state))
+    return { label: 'Queue', title: 'Send once the workflow ends', placeholder: 'Queue a message for afterwards' };
   return {
     label: 'Steer',
     title: 'Show the model at its next step',

@@ -6,6 +6,8 @@ export interface Choice<T> {
   value: T;
   name: string;
   meaning?: string;
+  /** Marks one that is of another kind than the rest. */
+  tag?: string;
 }
 
 interface Props<T> {
@@ -14,12 +16,14 @@ interface Props<T> {
   current: T;
   /** What the button says, if not the current choice's name. */
   face?: string;
+  /** It stands before the button's text. */
+  icon?: string;
   onOpen?: () => void;
   onPick: (value: T) => void;
 }
 
 /** Its menu opens over the composer, from the left edge of the row that it is in. */
-export function MenuPicker<T>({ label, choices, current, face, onOpen, onPick }: Props<T>): VNode {
+export function MenuPicker<T>({ label, choices, current, face, icon, onOpen, onPick }: Props<T>): VNode {
   const [open, setOpen] = useState(false);
   const root = useRef<HTMLDivElement>(null);
   const chosen = choices.find(({ value }) => value === current);
@@ -56,6 +60,7 @@ export function MenuPicker<T>({ label, choices, current, face, onOpen, onPick }:
           setOpen(!open);
         }}
       >
+        {icon && <Icon name={icon} />}
         {face ?? chosen?.name}
       </Button>
       {open && (
@@ -74,7 +79,9 @@ export function MenuPicker<T>({ label, choices, current, face, onOpen, onPick }:
               }}
             >
               <Icon name="check" />
-              <span>{choice.name}</span>
+              <span>
+                {choice.name} {choice.tag && <span class="tag">{choice.tag}</span>}
+              </span>
               {choice.meaning && <span class="hint">{choice.meaning}</span>}
             </button>
           ))}

@@ -52,6 +52,11 @@ export function steerable(state: SessionState | undefined): Run | undefined {
   return state?.run?.status === 'interrupted' ? undefined : state?.run;
 }
 
+/** A workflow cannot be steered, so a message queues behind it. */
+export function runsWorkflow(state: SessionState | undefined): boolean {
+  return state?.workflow !== undefined && state.workflow.runId === steerable(state)?.id;
+}
+
 /** The question that a message would answer. */
 export function questionOf(state: SessionState | undefined): Wait | undefined {
   return state?.waits.find(({ kind }) => kind === 'question');

@@ -38,20 +38,29 @@ export function ModePicker(props: PickerProps): VNode {
   return <MenuPicker label="Mode" choices={MODES} current={current} onPick={(mode) => choose({ mode })} />;
 }
 
+interface Listed {
+  agents?: Result<'agent/list'>;
+  workflows?: Result<'workflow/list'>;
+}
+
 /** Files come and go unannounced, so the list is asked for again whenever it is about to matter. */
-function useNamedAgents(session: Session | undefined): [Result<'agent/list'> | undefined, refresh: () => void] {
+function useListed(session: Session | undefined): [Listed, refresh: () => void] {
   const { client } = usePorts();
   const workspace = useContext(Shown)?.workspace;
   const folder = session?.workspace ?? workspace;
-  const [named, setNamed] = useState<Result<'agent/list'>>();
+  const [listed, setListed] = useState<Listed>({});
   const [asked, setAsked] = useState(0);
   const refresh = (): void => setAsked((count) => count + 1);
   useEffect(() => {
     let isCurrent = true;
+    const where = { workspace: folder };
     // A mistake in config is for the prompt to report.
-    client.call('agent/list', { workspace: folder }).then(
-      (it) => isCurrent && setNamed(it),
-      () => {},
+    void Promise.all([
+      client.call('agent/list', where).catch(() => undefined),
+      client.call('workflow/list', where).catch(() => undefined),
+    ]).then(
+      ([agents, workflows]) =>
+        isCurrent && setListed((last) => ({ agents: agents ?? last.agents, workflows: workflows ?? last.workflows })),
     );
     return () => void (isCurrent = false);
   }, [client, folder, session?.revision, asked]);
@@ -59,29 +68,56 @@ function useNamedAgents(session: Session | undefined): [Result<'agent/list'> | u
     window.addEventListener('focus', refresh);
     return () => window.removeEventListener('focus', refresh);
   }, []);
-  return [named, refresh];
+  return [listed, refresh];
+}
+
+/** What takes the session's prompts: an agent, or a workflow. */
+interface Target {
+  agent?: string | null;
+  workflow?: string;
 }
 
 export function AgentPicker(props: PickerProps): VNode | null {
   const { session } = props;
   const [early, choose] = useChoices(props);
-  const [named, refresh] = useNamedAgents(session);
+  const [{ agents, workflows }, refresh] = useListed(session);
   const chosen = session ? (session.agent ?? (session.noAgent || session.model ? null : undefined)) : early.agent;
-  const current = chosen === undefined ? (named?.default ?? null) : chosen;
-  const items = named?.items ?? [];
-  if (items.length === 0 && current === null) return null;
+  const workflow = (session ?? early).workflow ?? undefined;
+  const wanted: Target = workflow ? { workflow } : { agent: chosen === undefined ? (agents?.default ?? null) : chosen };
 
-  const choices: Choice<string | null>[] = [
-    { value: null, name: 'Cairn', meaning: 'The built-in coding agent' },
-    ...items.map(({ name, description, problem }) => ({ value: name, name, meaning: problem ?? description })),
+  const choices: Choice<Target>[] = [
+    { value: { agent: null }, name: 'Cairn', meaning: 'The built-in coding agent' },
+    ...(agents?.items ?? []).map((it) => ({ value: { agent: it.name }, ...wordsOf(it) })),
+    ...(workflows?.items ?? []).map((it) => ({ value: { workflow: it.name }, ...wordsOf(it), tag: 'workflow' })),
   ];
-  if (!choices.some(({ value }) => value === current))
-    choices.push({ value: current, name: current ?? '', meaning: named && 'No file in .cairn/agents defines it' });
-  // Choosing again an agent that a program gave to the session would look for a file.
-  function pick(agent: string | null): void {
-    if (agent !== chosen) choose({ agent });
+  const listed = choices.find(({ value }) => value.agent === wanted.agent && value.workflow === wanted.workflow);
+  if (!listed) {
+    const meaning =
+      (workflow ? workflows : agents) && `No file in .cairn/${workflow ? 'workflows' : 'agents'} defines it`;
+    choices.push({ value: wanted, name: workflow ?? wanted.agent ?? '', meaning });
   }
-  return <MenuPicker label="Agent" choices={choices} current={current} onOpen={refresh} onPick={pick} />;
+  if (choices.length === 1) return null;
+
+  function pick(target: Target): void {
+    if (target.workflow) return choose({ workflow: target.workflow });
+    // Choosing again an agent that a program gave to the session would look for a file.
+    const change = { ...(target.agent !== chosen && target), ...(workflow && { workflow: null }) };
+    if (Object.keys(change).length > 0) choose(change);
+  }
+  return (
+    <MenuPicker
+      label={workflow ? 'Workflow' : 'Agent'}
+      icon={workflow && 'run-all'}
+      choices={choices}
+      current={listed?.value ?? wanted}
+      onOpen={refresh}
+      onPick={pick}
+    />
+  );
+}
+
+function wordsOf(file: { name: string; description?: string; problem?: string }): Omit<Choice<Target>, 'value'> {
+  return { name: file.name, meaning: file.problem ?? file.description };
 }
 
 export function EffortPicker(props: PickerProps): VNode {

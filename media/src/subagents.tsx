@@ -9,6 +9,7 @@ import { usePorts } from './ports.ts';
 import { Problem } from './problem.tsx';
 import { Shown } from './shown.ts';
 import { useAttempt } from './state.ts';
+import { StepTag } from './workflows/status.tsx';
 
 const STATUS_LABELS: Partial<Record<ToolStatus, string>> = {
   pending: 'Queued',
@@ -19,17 +20,19 @@ const STATUS_LABELS: Partial<Record<ToolStatus, string>> = {
 };
 
 export function SubagentCard({ item, waiting }: { item: ToolItem; waiting: boolean }): VNode {
-  const { subject, status, output, subagent } = item;
+  const { subject, status, output, subagent, step } = item;
+  const verb = step ? 'Prompt' : 'Subagent';
   const [open, setOpen] = useState(false);
   const running = status === 'running';
   const busy = !waiting && (running || status === 'streaming');
   return (
-    <div class="tool subagent" data-status={status} role="group" aria-label={`Subagent ${subject}`} aria-busy={busy}>
+    <div class="tool subagent" data-status={status} role="group" aria-label={`${verb} ${subject}`} aria-busy={busy}>
       <div class="line">
         <Icon name={busy ? 'loading' : 'agent'} />
-        <span class="verb">Subagent</span>
+        <span class="verb">{verb}</span>
         <SubagentLink sessionId={subagent} task={subject} />
         <span class="status">{waiting ? 'Waiting' : STATUS_LABELS[status]}</span>
+        <StepTag step={step} />
         {output && !running && <Twistie open={open} label="Its report" onToggle={() => setOpen(!open)} />}
       </div>
       {running && output && (

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { basename, join } from 'node:path';
+import { createChosen } from '../../protocol/choices.ts';
 import { CairnError } from '../../protocol/errors.ts';
 import { shellMethods } from '../../protocol/shell.ts';
 import { launchBrowser } from './browser.ts';
@@ -93,7 +94,7 @@ function startShell(lab, given, post) {
     },
     async 'shell/createSession'() {
       const { workspace, choices } = shell.context;
-      const sessionId = shell.context.sessionId ?? (await client.call('session/create', { workspace, ...choices })).id;
+      const sessionId = shell.context.sessionId ?? (await createChosen(client, workspace, choices));
       await shell.change({ sessionId, choices: undefined });
       return { sessionId };
     },

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { findSymbol } from '../../client/src/code/symbol.ts';
-import { describeAt, Schema, suggestAt } from '../../client/src/config/schema-walk.ts';
+import { cursorAt, describe as explain, Schema, spotAt, suggest } from '../../client/src/config/schema-walk.ts';
 import { JSON_SCHEMAS } from '../../server/src/config/json-schemas.ts';
 
 const schema = Schema.parse(JSON_SCHEMAS.config);
+const suggestAt = (root, ...place) => [cursorAt(...place) ?? []].flat().flatMap((spot) => suggest(root, spot));
+const describeAt = (root, ...place) => explain(root, spotAt(...place));
 const at = (ask, text) => ask(schema, text.replace('|', ''), text.indexOf('|'));
 
 function undescribed(node, path) {

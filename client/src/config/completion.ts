@@ -1,51 +1,77 @@
-// Completion and hover in config.yaml and agents' files. The YAML extension gives its own, from the same schemas.
+// Completion and hover in config.yaml, agents and workflows. The YAML extension gives its own, from the same schemas.
 import { readFile } from 'node:fs/promises';
-import { relative } from 'node:path';
 import * as vscode from 'vscode';
-import type { Schema, Suggestion } from './schema-walk.ts';
+import type { Host } from '../host/connection.ts';
+import type { Roots } from '../sessions/roots.ts';
+import { workspaceOf } from '../workflows/files.ts';
+import { ownFileOf, type OwnFile } from './own-files.ts';
+import type { Schema, Spot, Suggestion } from './schema-walk.ts';
 
 const FILES = { scheme: 'file', language: 'yaml' };
-const OWN_PATH = /^(?:(config)\.yaml|agents[\\/][^\\/]+\.ya?ml)$/;
 const SUGGEST_AGAIN = { command: 'editor.action.triggerSuggest', title: 'Suggest' };
 /** A snippet's lines are indented as its first. YAML takes no tabs. */
 const AFTER_KEY = { map: ':\n  ', named: ':\n  ${1:name}:\n    $0', list: ':\n  - ', choice: ': ', value: ': ' };
+/** A value may be a tool's id. */
+const WORDS = { key: /\w[\w-]*/, value: /\w[\w:/.-]*/, reference: /\w+/ };
 
-export function completeConfig(extension: vscode.Uri, home: string): vscode.Disposable {
-  async function schemaOf({ uri }: vscode.TextDocument): Promise<Schema | undefined> {
-    const inDotCairn = /.*[\\/]\.cairn[\\/](.*)/.exec(uri.fsPath)?.[1] ?? '';
-    const usual = OWN_PATH.exec(inDotCairn);
+export function completeConfig(extension: vscode.Uri, { client, home }: Host, roots: Roots): vscode.Disposable {
+  /** The schema that holds at a spot, and the spot within it. */
+  async function schemaAt(spot: Spot, { kind, inDotCairn }: OwnFile, uri: vscode.Uri): Promise<[Schema, Spot]> {
+    if (kind === 'workflow') {
+      const { namedAt } = await import('./workflow-names.ts');
+      // The check of the file reports a host that cannot answer.
+      const named = await namedAt(spot, client, workspaceOf(uri, roots)).catch(() => undefined);
+      if (named) return named;
+    }
     // The manifest can tell the YAML extension of `.cairn`, but not of a home by another name.
-    if (usual && vscode.extensions.getExtension('redhat.vscode-yaml')) return undefined;
-    const match = usual ?? OWN_PATH.exec(relative(home, uri.fsPath));
-    if (!match) return undefined;
-    const file = vscode.Uri.joinPath(extension, 'dist/schemas', `${match[1] ?? 'agent'}.json`);
-    return (await import('./schema-walk.ts')).Schema.parse(JSON.parse(await readFile(file.fsPath, 'utf8')));
+    if (inDotCairn && vscode.extensions.getExtension('redhat.vscode-yaml')) return [{}, spot];
+    const file = vscode.Uri.joinPath(extension, 'dist/schemas', `${kind}.json`);
+    return [(await import('./schema-walk.ts')).Schema.parse(JSON.parse(await readFile(file.fsPath, 'utf8'))), spot];
   }
 
   const completion: vscode.CompletionItemProvider = {
-    async provideCompletionItems(document, position) {
-      const schema = await schemaOf(document);
-      if (!schema) return undefined;
-      const { suggestAt } = await import('./schema-walk.ts');
-      const range = document.getWordRangeAtPosition(position, /\w[\w-]*/) ?? new vscode.Range(position, position);
-      return suggestAt(schema, document.getText(), document.offsetAt(position)).map((it) =>
-        itemOf(it, range, document),
+    async provideCompletionItems(document, position, _, { triggerCharacter }) {
+      const own = ownFileOf(document.uri.fsPath, home);
+      if (!own) return undefined;
+      const { cursorAt, keysAt, suggest } = await import('./schema-walk.ts');
+      const { referencesAt } = await import('./workflow-names.ts');
+      const [text, offset] = [document.getText(), document.offsetAt(position)];
+      const spot = cursorAt(text, offset);
+      if (!spot) return undefined;
+      const wordOf = (kind: keyof typeof WORDS): vscode.Range =>
+        document.getWordRangeAtPosition(position, WORDS[kind]) ?? new vscode.Range(position, position);
+      const references = own.kind === 'workflow' && referencesAt(spot, text.slice(0, offset));
+      if (references) return keysAt(...references).map((it) => referenceOf(it, wordOf('reference')));
+      if (triggerCharacter) return undefined;
+      return suggest(...(await schemaAt(spot, own, document.uri))).map((it) =>
+        itemOf(it, wordOf(it.takes ? 'key' : 'value'), document),
       );
     },
   };
   const hover: vscode.HoverProvider = {
     async provideHover(document, position) {
-      const schema = await schemaOf(document);
-      if (!schema) return undefined;
-      const { describeAt } = await import('./schema-walk.ts');
-      const text = describeAt(schema, document.getText(), document.offsetAt(position));
-      return text ? new vscode.Hover(new vscode.MarkdownString(text)) : undefined;
+      const own = ownFileOf(document.uri.fsPath, home);
+      if (!own) return undefined;
+      const { describe, spotAt } = await import('./schema-walk.ts');
+      const spot = spotAt(document.getText(), document.offsetAt(position));
+      const text = spot && describe(...(await schemaAt(spot, own, document.uri)));
+      return text ? new vscode.Hover(markdownOf(text)) : undefined;
     },
   };
   return vscode.Disposable.from(
-    vscode.languages.registerCompletionItemProvider(FILES, completion),
+    vscode.languages.registerCompletionItemProvider(FILES, completion, '.', '{'),
     vscode.languages.registerHoverProvider(FILES, hover),
   );
+}
+
+/** A tool's or an agent's own words must load no picture. */
+function markdownOf(text: string): vscode.MarkdownString {
+  return new vscode.MarkdownString(text.replaceAll('![', '! ['));
+}
+
+function referenceOf({ label, description }: Suggestion, range: vscode.Range): vscode.CompletionItem {
+  const item = new vscode.CompletionItem(label, vscode.CompletionItemKind.Variable);
+  return Object.assign(item, { range, documentation: description && markdownOf(description) });
 }
 
 function itemOf(
@@ -56,12 +82,13 @@ function itemOf(
   const { Property, EnumMember } = vscode.CompletionItemKind;
   const item = new vscode.CompletionItem(label, takes ? Property : EnumMember);
   item.range = range;
-  item.documentation = description && new vscode.MarkdownString(description);
+  item.documentation = description && markdownOf(description);
   const { text } = document.lineAt(range.start);
   if (!takes || text[range.end.character] === ':') return item;
   // After a dash or inside braces, the value starts on the same line.
   const startsLine = !text.slice(0, range.start.character).trim();
-  item.insertText = new vscode.SnippetString(label + AFTER_KEY[startsLine ? takes : 'value']);
+  item.insertText = new vscode.SnippetString().appendText(label);
+  item.insertText.value += AFTER_KEY[startsLine ? takes : 'value'];
   if (takes === 'choice' || (takes === 'map' && startsLine)) item.command = SUGGEST_AGAIN;
   return item;
 }

@@ -1,11 +1,13 @@
 // What a JSON Schema says of one spot in a YAML file that is being typed, and so is seldom valid.
-import { isMap, isScalar, isSeq, parseDocument, type Scalar } from 'yaml';
+import { isMap, isScalar, isSeq, parseDocument, type Document, type Scalar } from 'yaml';
 import * as z from 'zod';
 
 export const Schema = z.object({
   type: z.union([z.string(), z.array(z.string())]).optional(),
   description: z.string().optional(),
   enum: z.array(z.unknown()).optional(),
+  const: z.unknown().optional(),
+  $ref: z.string().optional(),
   get properties() {
     return z.record(z.string(), Schema).optional();
   },
@@ -18,6 +20,15 @@ export const Schema = z.object({
   get anyOf() {
     return z.array(Schema).optional();
   },
+  get allOf() {
+    return z.array(Schema).optional();
+  },
+  get definitions() {
+    return z.record(z.string(), Schema).optional();
+  },
+  get $defs() {
+    return z.record(z.string(), Schema).optional();
+  },
 });
 export type Schema = z.infer<typeof Schema>;
 
@@ -28,45 +39,63 @@ export interface Suggestion {
   description?: string;
 }
 
-interface Spot {
+export interface Spot {
   /** Of the map that has the key, or of the value. */
   path: (string | number)[];
   /** Present when it is a key: all the keys of that map. */
   keys?: string[];
   scalar: Scalar;
+  /** Nothing but a word is on its line, which may be a key that has no colon yet, or an item of a list. */
+  isAlone?: boolean;
+  /** All that the file says. */
+  file: unknown;
 }
 
 /** Stands at the cursor, so that there is a node to find. */
 const MARK = 'x';
 
-export function suggestAt(schema: Schema, text: string, offset: number): Suggestion[] {
+/** Where a word that is typed at that offset would stand. */
+export function cursorAt(text: string, offset: number): Spot | undefined {
   const [head, tail] = [text.slice(0, offset), text.slice(offset)];
-  // A word that is alone on its line is a key that has no colon yet, or an item of a list.
   const isAlone = /^[\s-]*\w*$/.test(head.slice(head.lastIndexOf('\n') + 1)) && /^\w*[ \t]*(\r?\n|$)/.test(tail);
   const spot = spotAt(head + MARK + (isAlone ? tail.replace(/^\w*/, '$&:') : tail), offset);
-  if (!spot) return [];
-  const schemas = schemasAt(schema, spot.path);
-  if (!spot.keys || (isAlone && schemas.every(({ properties }) => !properties)))
-    return schemas.flatMap(choicesOf).map((label) => ({ label }));
-  return schemas
+  return spot && { ...spot, isAlone };
+}
+
+export function suggest(schema: Schema, { path, keys, isAlone }: Spot): Suggestion[] {
+  const schemas = schemasAt(schema, path);
+  if (!keys || (isAlone && schemas.every(({ properties }) => !properties)))
+    return schemas.flatMap((it) =>
+      choicesOf(it).map((label) => ({ label, description: it.const === undefined ? undefined : it.description })),
+    );
+  return keysAt(schema, path).filter(({ label }) => !keys.includes(label));
+}
+
+export function keysAt(schema: Schema, path: Spot['path']): Suggestion[] {
+  return schemasAt(schema, path)
     .flatMap(({ properties = {} }) => Object.entries(properties))
-    .filter(([key]) => !spot.keys?.includes(key))
-    .map(([label, it]) => ({ label, takes: kindOf(it), description: explain(it) }));
+    .map(([label, it]) => {
+      const forms = formsOf(it, schema);
+      return {
+        label,
+        takes: kindOf(forms.find(({ $ref, allOf }) => !$ref && !allOf) ?? it),
+        description: explain(forms),
+      };
+    });
 }
 
-/** Of the key at that offset. */
-export function describeAt(schema: Schema, text: string, offset: number): string | undefined {
-  const spot = spotAt(text, offset);
-  const [found] = spot?.keys ? schemasAt(schema, [...spot.path, String(spot.scalar.value)]) : [];
-  return found && explain(found);
+/** Of a key, or of a value that has words of its own. */
+export function describe(schema: Schema, { path, keys, scalar: { value } }: Spot): string | undefined {
+  if (keys) return explain(schemasAt(schema, [...path, String(value)]));
+  return schemasAt(schema, path).find((it) => it.const === value)?.description;
 }
 
-function spotAt(text: string, offset: number): Spot | undefined {
+export function spotAt(text: string, offset: number): Spot | undefined {
   const holds = (node: unknown): node is Scalar =>
     isScalar(node) && !!node.range && node.range[0] <= offset && offset < node.range[1];
   const nameOf = (key: unknown): string => (isScalar(key) ? String(key.value) : '');
 
-  function search(node: unknown, path: Spot['path']): Spot | undefined {
+  function search(node: unknown, path: Spot['path']): Omit<Spot, 'file'> | undefined {
     if (holds(node)) return { path, scalar: node };
     if (isSeq(node)) return node.items.map((item, index) => search(item, [...path, index])).find(Boolean);
     if (!isMap(node)) return undefined;
@@ -78,19 +107,41 @@ function spotAt(text: string, offset: number): Spot | undefined {
       )
       .find(Boolean);
   }
-  return search(parseDocument(text).contents, []);
+  const document = parseDocument(text, { logLevel: 'silent' });
+  const found = search(document.contents, []);
+  return found && { ...found, file: valueOf(document) };
 }
 
-function schemasAt(schema: Schema, [step, ...rest]: Spot['path']): Schema[] {
-  if (step === undefined) return [schema, ...(schema.anyOf ?? [])];
-  return (schema.anyOf ?? [schema]).flatMap(({ items, properties = {}, additionalProperties }) => {
+/** An alias that is half typed leads nowhere, and one inside its own anchor never ends. */
+function valueOf(document: Document): unknown {
+  try {
+    return JSON.parse(JSON.stringify(document));
+  } catch {
+    return undefined;
+  }
+}
+
+function schemasAt(root: Schema, path: Spot['path']): Schema[] {
+  const inside = ({ items, properties = {}, additionalProperties }: Schema, step: string | number): Schema[] => {
     const next =
       typeof step === 'number' ? items : Object.hasOwn(properties, step) ? properties[step] : additionalProperties;
-    return typeof next === 'object' ? schemasAt(next, rest) : [];
-  });
+    return typeof next === 'object' ? formsOf(next, root) : [];
+  };
+  return path.reduce((schemas, step) => schemas.flatMap((it) => inside(it, step)), formsOf(root, root));
+}
+
+/** The schema, and all that it refers to or may be. A tool's may refer to itself. */
+function formsOf(schema: Schema, root: Schema): Schema[] {
+  const forms = new Set([schema]);
+  for (const { $ref, anyOf = [], allOf = [] } of forms) {
+    const target = $ref === '#' ? root : (root.definitions ?? root.$defs)?.[$ref?.split('/').at(-1) ?? ''];
+    for (const form of [...anyOf, ...allOf, ...(target ? [target] : [])]) forms.add(form);
+  }
+  return [...forms];
 }
 
 function choicesOf(schema: Schema): string[] {
+  if (schema.const !== undefined) return [schema.const].map(String);
   return schema.type === 'boolean' ? ['true', 'false'] : (schema.enum ?? []).map(String);
 }
 
@@ -101,6 +152,8 @@ function kindOf(schema: Schema): Suggestion['takes'] {
   return choicesOf(schema).length > 0 ? 'choice' : 'value';
 }
 
-function explain({ description, enum: choices }: Schema): string | undefined {
-  return choices ? `${description}\n\nOne of ${choices.map((it) => `\`${String(it)}\``).join(', ')}.` : description;
+function explain(forms: Schema[]): string | undefined {
+  const { description, enum: choices } = forms.find((it) => it.description) ?? forms[0] ?? {};
+  const oneOf = choices && `One of ${choices.map((it) => `\`${String(it)}\``).join(', ')}.`;
+  return [description, oneOf].filter(Boolean).join('\n\n') || undefined;
 }

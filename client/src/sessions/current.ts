@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { createChosen } from '../../../protocol/choices.ts';
 import type { Client } from '../../../protocol/client.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import { followSession, type Following } from '../../../protocol/follow.ts';
@@ -111,9 +112,8 @@ export class CurrentSession implements vscode.Disposable {
   /** Creates the session with all that was chosen for it, unless it exists. */
   async create(): Promise<string> {
     if (this.id) return this.id;
-    this.#creating ??= this.#client
-      .call('session/create', { workspace: this.workspace, ...this.choices })
-      .then(({ id }) => {
+    this.#creating ??= createChosen(this.#client, this.workspace, this.choices)
+      .then((id) => {
         this.show(id);
         return id;
       })

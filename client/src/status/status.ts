@@ -81,7 +81,8 @@ export function showStatus({ client, chats, roots, memory, log }: StatusParts): 
     if (!before) return;
     const waits = now.asks && (!before.asks || now.revision > before.revision);
     const ended = !now.status && now.revision > before.revision;
-    if (now.status === 'running' && before.status !== 'running') log.info(`${now.id} runs on ${now.model}`);
+    if (now.status === 'running' && before.status !== 'running')
+      log.info(`${now.id} runs${now.model ? ` on ${now.model}` : ''}`);
     if (!waits && !ended) return;
     const tells = !isInView(now) && (waits || now.unread);
     const failure = ended ? failureOf(now) : undefined;

@@ -7,6 +7,7 @@ import { Button } from '../controls.tsx';
 import { usePorts } from '../ports.ts';
 import { Problem } from '../problem.tsx';
 import { useAttempt } from '../state.ts';
+import { isByModel } from '../workflows/model.ts';
 
 interface Props {
   sessionId: string;
@@ -56,7 +57,8 @@ function Buttons({ sessionId, item, onEdit }: Props): VNode {
         {item.kind === 'reply' && (
           <>
             <Copy label="Copy the Answer" text={item.text} />
-            {button('refresh', 'Retry with a Model…', () => shell.call('shell/retry', { at: item.id }))}
+            {isByModel(item) &&
+              button('refresh', 'Retry with a Model…', () => shell.call('shell/retry', { at: item.id }))}
             {button('repo-forked', 'Fork from Here', fork)}
             {button('git-branch', 'Fork into a Worktree', () => shell.call('shell/forkWorktree', { at: item.id }))}
             {button('discard', 'Rewind to Here', rewind)}

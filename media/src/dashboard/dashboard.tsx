@@ -1,6 +1,7 @@
 // The frame around the chat UI: the sidebar, the pages, and a dialog for each thing that an editor would ask.
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { createChosen } from '../../../protocol/choices.ts';
 import { CairnError } from '../../../protocol/errors.ts';
 import type { Choices, ShellContext } from '../../../protocol/shell.ts';
 import { watchSessions } from '../../../protocol/watch.ts';
@@ -8,13 +9,14 @@ import { App } from '../app.tsx';
 import { Button, Icon } from '../controls.tsx';
 import { usePorts } from '../ports.ts';
 import { ToolsPage } from '../tools-page.tsx';
+import { nameOf, pathOf } from '../uris.ts';
 import { Logo } from '../welcome.tsx';
 import { ChangesDialog, RewindDialog } from './changes.tsx';
 import { Dialog } from './dialog.tsx';
 import { useChanges, useLoaded } from './load.ts';
 import { MemoryPage } from './memory.tsx';
 import { ModelDialog, ModelsPage } from './models.tsx';
-import { go, nameOf, pathOf, usePlace } from './place.ts';
+import { go, usePlace } from './place.ts';
 import { ProjectDialog, SessionDialog } from './session-dialogs.tsx';
 import { overviewOf, projectOf, useMarkRead } from './sessions.ts';
 import type { Actions, BrowserShell } from './shell.ts';
@@ -93,7 +95,7 @@ export function Dashboard({ shell, onSignOut }: { shell: BrowserShell; onSignOut
     async 'shell/createSession'() {
       if (sessionId) return { sessionId };
       if (!workspace) throw new CairnError('invalid_params', 'Choose a project first.');
-      const { id } = await client.call('session/create', { workspace, ...choices });
+      const id = await createChosen(client, workspace, choices);
       show(id);
       return { sessionId: id };
     },

@@ -8,8 +8,9 @@ import { Button } from '../controls.tsx';
 import { usePorts } from '../ports.ts';
 import { Problem } from '../problem.tsx';
 import { useAttempt } from '../state.ts';
+import { nameOf, pathOf, uriOf } from '../uris.ts';
 import { Dialog, Form } from './dialog.tsx';
-import { go, nameOf, pathOf, uriOf, type Place } from './place.ts';
+import { go, type Place } from './place.ts';
 
 export function ProjectDialog({
   projects,

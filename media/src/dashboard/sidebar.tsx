@@ -7,8 +7,9 @@ import { Button, Icon } from '../controls.tsx';
 import { usePorts } from '../ports.ts';
 import { Problem } from '../problem.tsx';
 import { useAttempt } from '../state.ts';
+import { nameOf, pathOf } from '../uris.ts';
 import { useLoaded } from './load.ts';
-import { go, hrefOf, nameOf, pathOf, type Place } from './place.ts';
+import { go, hrefOf, type Place } from './place.ts';
 import { listSessions, projectOf } from './sessions.ts';
 
 export const PAGES = [

@@ -10,6 +10,7 @@ import '../../styles/browser.css';
 import { Button, Verbatim } from '../controls.tsx';
 import { Ports } from '../ports.ts';
 import { Row } from '../transcript/row.tsx';
+import { isByModel } from '../workflows/model.ts';
 import './page.css';
 
 const page: ExportedPage = JSON.parse(document.getElementById('session')?.textContent ?? '');
@@ -38,7 +39,7 @@ function Page({ title, summary, entries }: ExportedPage): VNode {
   const [expanded, setExpanded] = useState(false);
   const files = entries.flatMap(({ item }) => ('attachments' in item ? (item.attachments ?? []) : []));
   const time = entries[0]?.item.time;
-  const models = new Set(entries.flatMap(({ item }) => (item.kind === 'reply' ? item.model : [])));
+  const models = new Set(entries.flatMap(({ item }) => (item.kind === 'reply' && isByModel(item) ? item.model : [])));
   function toggleAll(): void {
     for (const button of document.querySelectorAll<HTMLElement>(`.items [aria-expanded="${expanded}"]`)) button.click();
     setExpanded(!expanded);

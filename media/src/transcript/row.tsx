@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
-import { useEffect, useErrorBoundary, useMemo, useState } from 'preact/hooks';
+import { useErrorBoundary, useMemo, useState } from 'preact/hooks';
 import type { CompactionItem, Item, NoticeItem, PromptItem, ReplyItem } from '../../../protocol/items.ts';
 import { Attachments } from '../attachments/chips.tsx';
 import { Button, Icon } from '../controls.tsx';
+import { Countdown } from '../countdown.tsx';
 import { Markdown } from '../markdown/markdown.tsx';
 import { Message } from '../problem.tsx';
 import { SubagentCard } from '../subagents.tsx';
@@ -13,7 +14,7 @@ interface RowProps {
   item: Item;
   waiting: boolean;
   undone?: boolean;
-  /** Nothing follows it, and nothing runs. */
+  /** Nothing follows it, nothing runs, and its run could go on. A workflow is replayed instead. */
   isLast?: boolean;
 }
 
@@ -34,7 +35,7 @@ function draw({ item, waiting, undone = false, isLast }: RowProps): VNode {
     case 'reply':
       return <Reply item={item} />;
     case 'tool':
-      return item.name === 'task' ? (
+      return item.name === 'task' || (item.name === 'prompt' && item.step) ? (
         <SubagentCard item={item} waiting={waiting} />
       ) : (
         <ToolCard item={item} waiting={waiting} />
@@ -119,17 +120,7 @@ function Compaction({ item: { text, summary, live } }: { item: CompactionItem })
 function Notice({ item: { level, code, text, until }, isLast }: { item: NoticeItem; isLast?: boolean }): VNode {
   return (
     <Message level={level} code={code} retries={isLast && (level === 'error' || code === 'timed_out')}>
-      {text} {until && <Countdown until={Date.parse(until)} />}
+      {text} {until && <Countdown until={until} />}
     </Message>
   );
-}
-
-function Countdown({ until }: { until: number }): VNode {
-  const [, setTicks] = useState(0);
-  const seconds = Math.ceil((until - Date.now()) / 1000);
-  useEffect(() => {
-    const timer = setInterval(() => setTicks((ticks) => ticks + 1), 1000);
-    return () => clearInterval(timer);
-  }, []);
-  return <span role="timer">{seconds > 0 ? `Next try in ${seconds} s.` : 'Trying again…'}</span>;
 }

@@ -37,7 +37,7 @@ export function Rows({ items, state, nextRun, goal }: Props): VNode {
         if (item.id === edit?.itemId) return <PromptEditor key={item.id} sessionId={sessionId} {...edit} />;
         const next = items[at + 1];
         const endsRun = (next?.runId ?? nextRun) !== item.runId && state.run?.id !== item.runId;
-        const isLast = !next && !nextRun && !state.run && !state.session.subagentOf;
+        const isLast = !next && !nextRun && !state.run && !state.session.subagentOf && !state.workflow;
         return (
           <Fragment key={item.id}>
             {item.id === goal?.itemId && <Marker goal={goal} />}

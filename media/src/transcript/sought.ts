@@ -2,17 +2,18 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import type { ShellNotifications } from '../../../protocol/shell.ts';
 import { usePorts } from '../ports.ts';
 
-export type Sought = ShellNotifications['shell/showItem'] & { settle: () => void };
+/** With `focus`, its row takes the keyboard's focus too. */
+type Place = ShellNotifications['shell/showItem'] & { focus?: boolean };
+export type Sought = Place & { settle: () => void };
+export type Seek = (place: Place) => void;
 
-/** The message that a search found. It is kept until a transcript settles it, as its session may still be loading. */
-export function useSought(): Sought | undefined {
+/** What a search found, or a step's card. It is kept until a transcript settles it, as its session may be loading. */
+export function useSought(): [Sought | undefined, Seek] {
   const { shell } = usePorts();
   const [sought, setSought] = useState<Sought>();
-  useLayoutEffect(
-    () => shell.on('shell/showItem', (item) => setSought({ ...item, settle: () => setSought(undefined) })),
-    [shell],
-  );
-  return sought;
+  const seek: Seek = (place) => setSought({ ...place, settle: () => setSought(undefined) });
+  useLayoutEffect(() => shell.on('shell/showItem', seek), [shell]);
+  return [sought, seek];
 }
 
 /** Whoever draws the item calls `reach` with its row. With no row, the item is not in the conversation. */

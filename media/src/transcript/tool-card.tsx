@@ -9,6 +9,7 @@ import { Problem } from '../problem.tsx';
 import { useAttempt } from '../state.ts';
 import { plural } from '../text.ts';
 import { TodoList } from '../todos.tsx';
+import { StepTag } from '../workflows/status.tsx';
 import { Output } from './output.tsx';
 
 interface Look {
@@ -44,6 +45,7 @@ const LOOKS = new Map<string, Look>([
   ['conversation_search', { icon: 'history', verb: 'Search messages', done: 'Searched messages' }],
   ['todo', { icon: 'checklist', verb: 'Update to-dos', done: 'Updated to-dos' }],
   ['ask_user', { icon: 'question', verb: 'Ask', done: 'Asked' }],
+  ['wait_for_event', { icon: 'symbol-event', verb: 'Wait for', done: 'Received', subject: 'code' }],
 ]);
 
 const STATUS_LABELS: Partial<Record<ToolStatus, string>> = {
@@ -99,6 +101,7 @@ export function ToolCard({ item, waiting }: { item: ToolItem; waiting: boolean }
           </span>
         )}
         <span class="status">{statusLabel(item, waiting)}</span>
+        <StepTag step={item.step} />
         {(diff || output || rule) && <Twistie open={open} label="Details" onToggle={() => setChosen(!open)} />}
       </div>
       <Attachments files={item.attachments} />

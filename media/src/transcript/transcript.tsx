@@ -26,6 +26,7 @@ export function Transcript({ view, sought, atEnd }: Props): VNode {
           itemId: sought.itemId,
           reach(row) {
             if (row) show(row);
+            if (sought.focus && row instanceof HTMLElement) pointOut(row);
             sought.settle();
           },
         }
@@ -62,6 +63,11 @@ export function Transcript({ view, sought, atEnd }: Props): VNode {
       {away && <Button icon="arrow-down" label="Scroll to the end" onClick={follow} />}
     </div>
   );
+}
+
+function pointOut(row: HTMLElement): void {
+  row.tabIndex = -1;
+  row.focus({ preventScroll: true });
 }
 
 function showsProgress(item: Item | undefined): boolean {

@@ -8,6 +8,7 @@ import { Asker } from '../subagents.tsx';
 import { useAnswering } from './answer.ts';
 import { Card, Choices, Field, Refusal, Warning } from './card.tsx';
 import { useRescuedDrafts } from './draft.ts';
+import { EventCard } from './event-card.tsx';
 import { GateCard } from './gate-card.tsx';
 import { ReviewCard } from './review-card.tsx';
 import { WaitDiff } from './wait-diff.tsx';
@@ -26,6 +27,7 @@ export function Waits({ state }: { state: SessionState }): VNode | null {
       {waits.map((wait) => {
         if (wait.change) return null;
         if (wait.gate) return <GateCard key={wait.id} wait={wait} gate={wait.gate} />;
+        if (wait.event) return <EventCard key={wait.id} wait={wait} event={wait.event} />;
         const Ask = wait.kind === 'question' ? QuestionCard : ApprovalCard;
         return <Ask key={wait.id} wait={wait} />;
       })}

@@ -1,0 +1,124 @@
+// What a workflow's schema cannot know: the host's tools and agents, and what an expression can refer to.
+import type { Client } from '../../../protocol/client.ts';
+import { Schema, type Spot } from './schema-walk.ts';
+
+type Path = Spot['path'];
+type Fields = Record<string, unknown>;
+
+const STEP_LISTS = ['steps', 'parallel', 'on_error'];
+/** Their whole value is an expression. */
+const BARE = ['when', 'assert', 'foreach'];
+
+const about = (description: string): Schema => ({ description });
+
+const RESULTS = {
+  every: { status: about('How the step ended'), error: about('Why it failed') },
+  tool: { text: about("The tool's answer"), output: about("The tool's output") },
+  run_command: { exit_code: about("The command's exit status") },
+  read_file: { content: about("The file's text") },
+  ask: { answer: about("The user's answer") },
+  event: { data: about('What came with the event') },
+  foreach: { results: about('The result of each item, in order') },
+};
+
+/** Under a step's `tool`, `agent` or `with`: the schema that holds there, and the spot within it. */
+export async function namedAt(spot: Spot, client: Client, workspace: string): Promise<[Schema, Spot] | undefined> {
+  const { steps, rest } = stepsAround(spot);
+  const [key, ...path] = rest;
+  const step = steps.at(-1)?.step;
+  if (!step) return undefined;
+  const within = (schema: Schema): [Schema, Spot] => [schema, { ...spot, path }];
+  if (key === 'agent') {
+    const { items } = await client.call('agent/list', { workspace });
+    return within({ anyOf: items.map(({ name, description }) => ({ const: name, description })) });
+  }
+  if (key !== 'tool' && key !== 'with') return undefined;
+  // Typing must start no MCP server.
+  const { items } = await client.call('tool/list', { workspace, start: false });
+  if (key === 'with') {
+    const tool = items.find(({ id }) => id === step.tool) ?? items.find(({ name }) => name === step.tool);
+    return within(Schema.safeParse(tool?.inputSchema).data ?? {});
+  }
+  const usable = items.filter(({ mode }) => mode !== 'off');
+  return within({ anyOf: usable.map(({ id, description }) => ({ const: id, description })) });
+}
+
+/** Inside an expression: all that it can refer to, and the names before the one at the cursor. `head` ends there. */
+export function referencesAt(spot: Spot, head: string): [Schema, Path] | undefined {
+  if (spot.keys) return undefined;
+  const { steps, rest } = stepsAround(spot);
+  const key = steps.length > 0 && rest.length === 1 ? String(rest[0]) : '';
+  const typed = head.slice(spot.scalar.range?.[0]);
+  const expression = /\$\{([^}]*)$/.exec(typed)?.[1] ?? (BARE.includes(key) ? typed : undefined);
+  if (expression === undefined || spot.path[0] === 'params') return undefined;
+  const chain = /[\w.[\]]*$/.exec(expression)?.[0].replace(/^.*\[(?![^[]*\])/, '') ?? '';
+
+  const file = fieldsOf(spot.file);
+  const params = Object.entries(fieldsOf(file.params)).map(([name, it]) => [name, described(it, 'description')]);
+  const earlier = steps.length > 0 ? steps.flatMap(({ before }) => before) : listOf(file.steps);
+  const results = earlier
+    .flatMap(withInner)
+    .flatMap((it) => (typeof it.id === 'string' ? [[it.id, resultOf(it)]] : []));
+  const hasItem = steps.some(({ step }, at) => 'foreach' in step && (at < steps.length - 1 || key !== 'foreach'));
+  const properties = {
+    params: { description: "The workflow's params", properties: Object.fromEntries(params) },
+    steps: { description: 'The results of earlier steps', properties: Object.fromEntries(results) },
+    ...(hasItem && { item: about('The item of `foreach`'), index: about('Its place in the list, from 0') }),
+    ...(steps.some(({ list }) => list === 'on_error') && { error: about('Why the step failed') }),
+  };
+  const names = chain.replaceAll(/\[[^\]]*\]/g, '.[]').split('.');
+  return [{ properties }, names.slice(0, -1).map((name) => (name === '[]' ? 0 : name))];
+}
+
+interface Around {
+  /** The key of the list that it is in. */
+  list: string;
+  step: Fields;
+  /** Those of that list that end before it starts. */
+  before: Fields[];
+}
+
+/** The steps that a spot is inside, outermost first, and its path within the last. */
+function stepsAround({ file, path }: Spot): { steps: Around[]; rest: Path } {
+  const steps: Around[] = [];
+  let holder = fieldsOf(file);
+  for (let rest = path; ; rest = rest.slice(2)) {
+    const [list, index] = rest;
+    if (typeof list !== 'string' || !STEP_LISTS.includes(list) || typeof index !== 'number') return { steps, rest };
+    const all = listOf(holder[list]);
+    holder = all[index] ?? {};
+    steps.push({ list, step: holder, before: list === 'parallel' ? [] : all.slice(0, index) });
+  }
+}
+
+function withInner(step: Fields): Fields[] {
+  return [step, ...STEP_LISTS.flatMap((list) => listOf(step[list]).flatMap(withInner))];
+}
+
+function resultOf(step: Fields): Schema {
+  const tool = typeof step.tool === 'string' ? step.tool.split('/').at(-1) : undefined;
+  const json = { ...Schema.safeParse(step.schema).data, description: 'The answer, as the JSON that `schema` asks for' };
+  const own = {
+    ...RESULTS.every,
+    ...(tool && RESULTS.tool),
+    ...((tool === 'run_command' || tool === 'read_file') && RESULTS[tool]),
+    ...('prompt' in step && { text: about("The agent's answer"), json }),
+    ...('ask' in step && RESULTS.ask),
+    ...('event' in step && RESULTS.event),
+  };
+  const each = { ...RESULTS.foreach.results, items: { properties: own } };
+  return { ...described(step, 'name'), properties: 'foreach' in step ? { ...RESULTS.every, results: each } : own };
+}
+
+function described(value: unknown, key: string): Schema {
+  const text = fieldsOf(value)[key];
+  return typeof text === 'string' ? about(text) : {};
+}
+
+function fieldsOf(value: unknown): Fields {
+  return typeof value === 'object' && value !== null ? { ...value } : {};
+}
+
+function listOf(value: unknown): Fields[] {
+  return Array.isArray(value) ? value.map(fieldsOf) : [];
+}

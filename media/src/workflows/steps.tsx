@@ -1,0 +1,158 @@
+// Where each step of the session's workflow stands, above the input.
+import type { VNode } from 'preact';
+import { useContext, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { StepProgress, WorkflowProgress } from '../../../protocol/methods/workflows.ts';
+import { Button, Icon, Verbatim } from '../controls.tsx';
+import { Countdown } from '../countdown.tsx';
+import { focusComposer } from '../input/input.tsx';
+import { useCan, usePorts } from '../ports.ts';
+import { Problem } from '../problem.tsx';
+import { Shown } from '../shown.ts';
+import { useAttempt } from '../state.ts';
+import { pathOf } from '../uris.ts';
+import { duration, StatusMark } from './status.tsx';
+
+interface Props {
+  workflow: WorkflowProgress;
+  hasEnded: boolean;
+  onSeek: (itemId: string) => void;
+  onEvidence: () => void;
+}
+
+export function WorkflowSteps({ workflow: { runId, name, uri, steps }, hasEnded, onSeek, onEvidence }: Props): VNode {
+  const { client, shell } = usePorts();
+  const model = useContext(Shown)?.picked;
+  const opensFiles = useCan('shell/openFile');
+  const [open, setOpen] = useState(true);
+  const { busy, error, run } = useAttempt();
+  const current = currentOf(steps, hasEnded);
+  const finished = steps.filter(({ status }) => status === 'done' || status === 'skipped').length;
+  const heading = !open && current ? `${name}: ${current.title}` : name;
+
+  const list = useRef<HTMLOListElement>(null);
+  useLayoutEffect(() => {
+    // It must not move under someone who is using it.
+    if (list.current?.matches(':hover, :focus-within')) return;
+    list.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest' });
+  }, [current?.id, current?.status, current?.error, open]);
+
+  function replay({ id: step }: StepProgress): void {
+    run(async () => {
+      const { sessionId } = await client.call('workflow/replay', { runId, step, model });
+      await shell.call('shell/showSession', { sessionId });
+      // The button is about to go.
+      focusComposer();
+    });
+  }
+
+  return (
+    <section class="workflow" aria-label={`Workflow ${name}`}>
+      <div class="line">
+        <button type="button" class="button quiet line" aria-expanded={open} onClick={() => setOpen(!open)}>
+          <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+          {!open && current && <StatusMark status={current.status} />}
+          <span class="clipped" title={heading} dir="auto">
+            {heading}
+          </span>
+          <span class="hint" aria-hidden="true">
+            {finished}/{steps.length}
+          </span>
+          <span class="unseen">
+            , {finished} of {steps.length} steps finished
+          </span>
+        </button>
+        {uri && opensFiles && (
+          <Button
+            look="quiet"
+            icon="go-to-file"
+            label="Open the Workflow"
+            onClick={() => run(() => shell.call('shell/openFile', { path: pathOf(uri), line: current?.line }))}
+          />
+        )}
+        <Button look="quiet" icon="checklist" label="Show Evidence" onClick={onEvidence} />
+      </div>
+      {open && (
+        // It scrolls, so the keyboard must reach it.
+        <ol ref={list} aria-label="Steps" tabIndex={0}>
+          {steps.map((step) => (
+            <Step key={step.id} step={step} isCurrent={step === current} onSeek={onSeek}>
+              {hasEnded && step.status !== 'pending' && (
+                <Button
+                  look="quiet"
+                  icon="debug-rerun"
+                  label={`Replay from ${step.title}`}
+                  title="Replay from here"
+                  disabled={busy}
+                  onClick={() => replay(step)}
+                />
+              )}
+            </Step>
+          ))}
+        </ol>
+      )}
+      <Problem error={error} />
+    </section>
+  );
+}
+
+/** The innermost step that needs the user, else that runs. Once the run has ended, the one that ended it. */
+function currentOf(steps: StepProgress[], hasEnded: boolean): StepProgress | undefined {
+  const last = (...wanted: StepProgress['status'][]): StepProgress | undefined =>
+    steps.findLast(({ status }) => wanted.includes(status));
+  return hasEnded ? last('failed', 'stopped') : (last('waiting') ?? last('running'));
+}
+
+interface StepProps {
+  step: StepProgress;
+  isCurrent: boolean;
+  onSeek: (itemId: string) => void;
+  children: VNode | false;
+}
+
+function Step({ step, isCurrent, onSeek, children }: StepProps): VNode {
+  const { title, depth, status, error, retryAt, itemId } = step;
+  return (
+    <li
+      data-status={status}
+      aria-level={depth + 1}
+      aria-current={isCurrent ? 'step' : undefined}
+      style={{ '--depth': depth }}
+    >
+      <div class="line">
+        <StatusMark status={status} />
+        {itemId ? (
+          <Button look="link" title={`Go to ${title} in the conversation`} onClick={() => onSeek(itemId)}>
+            <Verbatim text={title} />
+          </Button>
+        ) : (
+          <span class="clipped" title={title}>
+            <Verbatim text={title} />
+          </span>
+        )}
+        <span class="hint facts">{factsOf(step)}</span>
+        {children}
+      </div>
+      {error && (
+        <p class="hint why" title={error} dir="auto">
+          {error}
+        </p>
+      )}
+      {retryAt && (
+        <p class="hint">
+          <Countdown until={retryAt} />
+        </p>
+      )}
+    </li>
+  );
+}
+
+function factsOf({ status, items, tries, reused, durationMs }: StepProgress): string {
+  if (reused) return 'reused';
+  if (status === 'skipped') return 'skipped';
+  const facts = [
+    items && `${items.finished} of ${items.total}`,
+    tries > 1 && `${tries} tries`,
+    durationMs !== undefined && duration(durationMs),
+  ];
+  return facts.filter(Boolean).join(' · ');
+}
