@@ -212,7 +212,7 @@ function wordsFor(state: SessionState | undefined, workflow: string | null | und
   if (questionOf(state))
     return { label: 'Send Answer', title: 'Answer the question', placeholder: 'Answer the question above' };
   if (!run && workflow)
-    return { label: 'Run', title: `Run ${workflow}`, placeholder: `Input for the workflow ${workflow}` };
+    return { label: 'Run', title: `Run ${workflow}`, placeholder: `Run ${workflow} with text, or name=value` };
   if (!run) return { label: 'Send', title: 'Send', placeholder: 'Ask anything. @ for files, / for commands' };
   const gate = state?.waits[0]?.gate;
   if (gate === 'plan') return { label: 'Send', title: 'Keep planning', placeholder: 'Say what to change in the plan' };

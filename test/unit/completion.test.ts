@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { findSymbol } from '../../client/src/code/symbol.ts';
-import { cursorAt, describe as explain, Schema, spotAt, suggest } from '../../client/src/config/schema-walk.ts';
+import { cursorAt, describe as explain, keysAt, Schema, spotAt, suggest } from '../../client/src/config/schema-walk.ts';
+import { referencesAt } from '../../client/src/config/workflow-names.ts';
 import { JSON_SCHEMAS } from '../../server/src/config/json-schemas.ts';
 
 const schema = Schema.parse(JSON_SCHEMAS.config);
@@ -50,6 +51,45 @@ describe("config's schema", () => {
     );
     assert.equal(at(describeAt, 'model: a|/b'), undefined);
   });
+});
+
+describe("a workflow's completion", () => {
+  const HEAD = `params: { since: { default: 1 } }
+steps:
+  - { id: log, tool: local:shell/run_command }
+  - { id: each, foreach: [1], steps: [{ id: inner, ask: Why }] }
+  - id: both
+    parallel:
+      - { id: plan, prompt: Plan, schema: { type: object, properties: { files: { type: array } } } }
+`;
+  const workflow = Schema.parse(JSON_SCHEMAS.workflow);
+  function labels(text, offset) {
+    const spot = cursorAt(text, offset);
+    const references = referencesAt(spot, text.slice(0, offset));
+    return (references ? keysAt(...references) : suggest(workflow, spot)).map(({ label }) => label).join(' ');
+  }
+
+  for (const [tail, expected] of Object.entries({
+    '      - retry:\n          |': 'times delay backoff max_delay',
+    '      - on_error: |': 'fail continue',
+    '      - on_error:\n          - steps:\n              - read_only: |': 'true false',
+    '      - when: steps.|': 'log each',
+    '  - when: steps.|\n  - id: later': 'log each both plan',
+    '  - assert: size(steps.log.e|) > 0': 'status error text output json exit_code',
+    '  - ask: Is it ${params.|}?': 'since',
+    '  - ask: "${params.since} and steps.|"': '',
+    '  - prompt: >\n      One.\n      ${steps.plan.json.|': 'files',
+    '  - foreach: |': 'params steps',
+    '  - foreach: [1]\n    as: file\n    with: { path: "${|}" }': 'params steps file index',
+    '  - id: last\n    on_error:\n      - ask: ${|}': 'params steps error',
+    '  - id: last\n    on_error:\n      - ask: ${steps.|}': 'log each both plan last',
+    'output: ${steps.each.results[params.since].steps.inner.|}': 'status error answer',
+    'output: ${steps.each.results[params.|]}': 'since',
+    '  - &loop { steps: [*loop], when: steps.| }': '',
+  })) {
+    it(`completes ${JSON.stringify(tail)}`, () =>
+      assert.equal(labels(HEAD + tail.replace('|', ''), HEAD.length + tail.indexOf('|')), expected));
+  }
 });
 
 describe('a symbol that a model names', () => {

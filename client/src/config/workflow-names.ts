@@ -13,12 +13,16 @@ const about = (description: string): Schema => ({ description });
 
 const RESULTS = {
   every: { status: about('How the step ended'), error: about('Why it failed') },
-  tool: { text: about("The tool's answer"), output: about("The tool's output") },
+  tool: {
+    text: about("The tool's answer"),
+    output: about("The tool's output"),
+    json: about('Its output, read as JSON'),
+  },
   run_command: { exit_code: about("The command's exit status") },
   read_file: { content: about("The file's text") },
+  prompt: { text: about("The agent's answer") },
   ask: { answer: about("The user's answer") },
   event: { data: about('What came with the event') },
-  foreach: { results: about('The result of each item, in order') },
 };
 
 /** Under a step's `tool`, `agent` or `with`: the schema that holds there, and the spot within it. */
@@ -55,15 +59,17 @@ export function referencesAt(spot: Spot, head: string): [Schema, Path] | undefin
 
   const file = fieldsOf(spot.file);
   const params = Object.entries(fieldsOf(file.params)).map(([name, it]) => [name, described(it, 'description')]);
-  const earlier = steps.length > 0 ? steps.flatMap(({ before }) => before) : listOf(file.steps);
-  const results = earlier
-    .flatMap(withInner)
-    .flatMap((it) => (typeof it.id === 'string' ? [[it.id, resultOf(it)]] : []));
-  const hasItem = steps.some(({ step }, at) => 'foreach' in step && (at < steps.length - 1 || key !== 'foreach'));
+  const earlier = spot.path[0] === 'output' ? listOf(file.steps) : steps.flatMap(({ before }) => before);
+  const loops = steps.filter(({ step }, at) => 'foreach' in step && (at < steps.length - 1 || key !== 'foreach'));
+  const items = loops.map(({ step }) => [
+    typeof step.as === 'string' ? step.as : 'item',
+    about('The item of `foreach`'),
+  ]);
   const properties = {
     params: { description: "The workflow's params", properties: Object.fromEntries(params) },
-    steps: { description: 'The results of earlier steps', properties: Object.fromEntries(results) },
-    ...(hasItem && { item: about('The item of `foreach`'), index: about('Its place in the list, from 0') }),
+    steps: resultsOf(earlier, 'The results of earlier steps'),
+    ...Object.fromEntries(items),
+    ...(loops.length > 0 && { index: about("The item's place in the list, from 0") }),
     ...(steps.some(({ list }) => list === 'on_error') && { error: about('Why the step failed') }),
   };
   const names = chain.replaceAll(/\[[^\]]*\]/g, '.[]').split('.');
@@ -74,7 +80,7 @@ interface Around {
   /** The key of the list that it is in. */
   list: string;
   step: Fields;
-  /** Those of that list that end before it starts. */
+  /** What has ended when it starts: those before it in that list, and the step whose failure it deals with. */
   before: Fields[];
 }
 
@@ -86,28 +92,45 @@ function stepsAround({ file, path }: Spot): { steps: Around[]; rest: Path } {
     const [list, index] = rest;
     if (typeof list !== 'string' || !STEP_LISTS.includes(list) || typeof index !== 'number') return { steps, rest };
     const all = listOf(holder[list]);
+    const before = [
+      ...(list === 'on_error' ? [{ ...holder, on_error: [] }] : []),
+      ...(list === 'parallel' ? [] : all.slice(0, index)),
+    ];
     holder = all[index] ?? {};
-    steps.push({ list, step: holder, before: list === 'parallel' ? [] : all.slice(0, index) });
+    steps.push({ list, step: holder, before });
   }
 }
 
-function withInner(step: Fields): Fields[] {
-  return [step, ...STEP_LISTS.flatMap((list) => listOf(step[list]).flatMap(withInner))];
+function inside(step: Fields): Fields[] {
+  return STEP_LISTS.flatMap((list) => listOf(step[list]));
+}
+
+/** The step, and those in it that ran only once. */
+function leftBy(step: Fields): Fields[] {
+  return [step, ...('foreach' in step ? [] : inside(step).flatMap(leftBy))];
+}
+
+function resultsOf(steps: Fields[], description: string): Schema {
+  const results = steps.flatMap(leftBy).flatMap((it) => (typeof it.id === 'string' ? [[it.id, resultOf(it)]] : []));
+  return { description, properties: Object.fromEntries(results) };
 }
 
 function resultOf(step: Fields): Schema {
   const tool = typeof step.tool === 'string' ? step.tool.split('/').at(-1) : undefined;
-  const json = { ...Schema.safeParse(step.schema).data, description: 'The answer, as the JSON that `schema` asks for' };
+  const schema = Schema.safeParse(step.schema).data;
   const own = {
     ...RESULTS.every,
     ...(tool && RESULTS.tool),
     ...((tool === 'run_command' || tool === 'read_file') && RESULTS[tool]),
-    ...('prompt' in step && { text: about("The agent's answer"), json }),
+    ...('prompt' in step && RESULTS.prompt),
+    ...(schema && { json: { ...schema, description: 'The answer, as the JSON that `schema` asks for' } }),
     ...('ask' in step && RESULTS.ask),
     ...('event' in step && RESULTS.event),
   };
-  const each = { ...RESULTS.foreach.results, items: { properties: own } };
-  return { ...described(step, 'name'), properties: 'foreach' in step ? { ...RESULTS.every, results: each } : own };
+  if (!('foreach' in step)) return { ...described(step, 'name'), properties: own };
+  const inner = inside(step).length > 0 && { steps: resultsOf(inside(step), 'The results of the steps in it') };
+  const results = { description: 'The result of each item, in order', items: { properties: { ...own, ...inner } } };
+  return { ...described(step, 'name'), properties: { ...RESULTS.every, results } };
 }
 
 function described(value: unknown, key: string): Schema {

@@ -27,6 +27,7 @@ export function WorkflowSteps({ workflow: { runId, name, uri, steps }, hasEnded,
   const { busy, error, run } = useAttempt();
   const current = currentOf(steps, hasEnded);
   const finished = steps.filter(({ status }) => status === 'done' || status === 'skipped').length;
+  const starts = new Set(hasEnded ? startsOf(steps) : []);
   const heading = !open && current ? `${name}: ${current.title}` : name;
 
   const list = useRef<HTMLOListElement>(null);
@@ -76,7 +77,7 @@ export function WorkflowSteps({ workflow: { runId, name, uri, steps }, hasEnded,
         <ol ref={list} aria-label="Steps" tabIndex={0}>
           {steps.map((step) => (
             <Step key={step.id} step={step} isCurrent={step === current} onSeek={onSeek}>
-              {hasEnded && step.status !== 'pending' && (
+              {starts.has(step) && (
                 <Button
                   look="quiet"
                   icon="debug-rerun"
@@ -100,6 +101,16 @@ function currentOf(steps: StepProgress[], hasEnded: boolean): StepProgress | und
   const last = (...wanted: StepProgress['status'][]): StepProgress | undefined =>
     steps.findLast(({ status }) => wanted.includes(status));
   return hasEnded ? last('failed', 'stopped') : (last('waiting') ?? last('running'));
+}
+
+/** Where a replay can start: at a step that the run reached, outside any `foreach` and `on_error`. */
+function startsOf(steps: StepProgress[]): StepProgress[] {
+  const around: StepProgress[] = [];
+  return steps.filter((step) => {
+    around.splice(step.depth, Infinity, step);
+    const isPlain = around.slice(0, -1).every(({ kind, items }) => !items && (kind === 'steps' || kind === 'parallel'));
+    return isPlain && step.status !== 'pending';
+  });
 }
 
 interface StepProps {

@@ -25,4 +25,20 @@ describe('config', () => {
     const [hover] = await ask('Hover', join(process.env.CAIRN_HOME, 'agents/a.yaml'), 'max_steps: 3\n', [0, 2]);
     assert.equal(hover.contents[0].value, 'The most rounds of tool calls in a run.');
   });
+
+  it("completes a workflow's tools, their input and its agents from the host", async () => {
+    const place = (name, text) => [join(folder, `.cairn/workflows/${name}.yaml`), `steps:\n  - ${text}`, [9, 99]];
+    const values = async (...given) =>
+      (await ask('CompletionItem', ...place(...given))).items.map(({ label }) => label);
+    assert.ok((await values('a', 'tool: local:sh')).includes('local:shell/run_command'));
+    assert.deepEqual(await keys(...place('b', 'tool: local:files/read_file\n    with:\n      path: a\n      ')), [
+      'limit',
+      'offset',
+    ]);
+    await vscode.workspace.fs.writeFile(
+      vscode.Uri.file(join(folder, '.cairn/agents/critic.yaml')),
+      Buffer.from('description: Reads'),
+    );
+    assert.ok((await values('c', 'agent: ')).includes('critic'));
+  });
 });
