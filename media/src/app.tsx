@@ -144,7 +144,7 @@ function Chat({ context, sought, seek, settingUp, closeSetup }: ChatProps): VNod
             <WorkflowSteps
               key={workflow.runId}
               workflow={workflow}
-              hasEnded={view.state.run?.id !== workflow.runId}
+              outcome={view.state.run ? undefined : view.state.session.lastOutcome}
               onSeek={(itemId) => seek({ sessionId: view.state.session.id, itemId, focus: true })}
               onEvidence={() => setEvidenceOf(workflow.runId)}
             />

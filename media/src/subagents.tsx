@@ -9,7 +9,7 @@ import { usePorts } from './ports.ts';
 import { Problem } from './problem.tsx';
 import { Shown } from './shown.ts';
 import { useAttempt } from './state.ts';
-import { StepTag } from './workflows/status.tsx';
+import { StepCaption } from './workflows/status.tsx';
 
 const STATUS_LABELS: Partial<Record<ToolStatus, string>> = {
   pending: 'Queued',
@@ -27,12 +27,12 @@ export function SubagentCard({ item, waiting }: { item: ToolItem; waiting: boole
   const busy = !waiting && (running || status === 'streaming');
   return (
     <div class="tool subagent" data-status={status} role="group" aria-label={`${verb} ${subject}`} aria-busy={busy}>
+      <StepCaption step={step} />
       <div class="line">
         <Icon name={busy ? 'loading' : 'agent'} />
         <span class="verb">{verb}</span>
         <SubagentLink sessionId={subagent} task={subject} />
         <span class="status">{waiting ? 'Waiting' : STATUS_LABELS[status]}</span>
-        <StepTag step={step} />
         {output && !running && <Twistie open={open} label="Its report" onToggle={() => setOpen(!open)} />}
       </div>
       {running && output && (

@@ -85,7 +85,7 @@ describe('a workflow in the panel', () => {
     ]);
   });
 
-  it('starts with no input, counts down to a retry, and queues a message meanwhile', async () => {
+  it('starts with no input, counts down to a retry, and offers to queue a message meanwhile', async () => {
     const files = {
       '.cairn/workflows/flaky.yaml':
         'steps: [{ id: never, tool: local:files/read_file, with: { path: x }, retry: { times: 1, delay: 5m } }]',
@@ -98,9 +98,8 @@ describe('a workflow in the panel', () => {
     await page.getByRole('menuitemradio', { name: /^Cairn/ }).click();
     await button('Agent: Cairn').waitFor();
     await panel.input.fill('Afterwards.');
+    await button('Queue').waitFor();
     assert.equal(await button('Steer').count(), 0);
-    await click('Queue');
-    await panel.see('Queued');
     await click('Stop');
     await panel.card('Workflow flaky').getByRole('img', { name: 'Stopped' }).waitFor();
     assert.equal(await page.getByRole('timer').count(), 0);

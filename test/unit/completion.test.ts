@@ -84,6 +84,7 @@ steps:
     '  - id: last\n    on_error:\n      - ask: ${|}': 'params steps error',
     '  - id: last\n    on_error:\n      - ask: ${steps.|}': 'log each both plan last',
     'output: ${steps.each.results[params.since].steps.inner.|}': 'status error answer',
+    'output: ${steps["plan"].|}': 'status error text json',
     'output: ${steps.each.results[params.|]}': 'since',
     '  - &loop { steps: [*loop], when: steps.| }': '',
   })) {

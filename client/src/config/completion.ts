@@ -41,7 +41,7 @@ export function completeConfig(extension: vscode.Uri, { client, home }: Host, ro
       const wordOf = (kind: keyof typeof WORDS): vscode.Range =>
         document.getWordRangeAtPosition(position, WORDS[kind]) ?? new vscode.Range(position, position);
       const references = own.kind === 'workflow' && referencesAt(spot, text.slice(0, offset));
-      if (references) return keysAt(...references).map((it) => referenceOf(it, wordOf('reference')));
+      if (references) return keysAt(...references).map((it) => referenceOf(it, wordOf('reference'), spot));
       if (triggerCharacter) return undefined;
       return suggest(...(await schemaAt(spot, own, document.uri))).map((it) =>
         itemOf(it, wordOf(it.takes ? 'key' : 'value'), document),
@@ -69,9 +69,14 @@ function markdownOf(text: string): vscode.MarkdownString {
   return new vscode.MarkdownString(text.replaceAll('![', '! ['));
 }
 
-function referenceOf({ label, description }: Suggestion, range: vscode.Range): vscode.CompletionItem {
+function referenceOf({ label, description }: Suggestion, range: vscode.Range, { scalar }: Spot): vscode.CompletionItem {
   const item = new vscode.CompletionItem(label, vscode.CompletionItemKind.Variable);
-  return Object.assign(item, { range, documentation: description && markdownOf(description) });
+  Object.assign(item, { range, documentation: description && markdownOf(description) });
+  if (/^\w+$/.test(label) || range.start.character === 0) return item;
+  // After a dot, a hyphen would subtract.
+  const quote = scalar.type === 'QUOTE_DOUBLE' ? "'" : '"';
+  const withDot = range.with({ start: range.start.translate(0, -1) });
+  return Object.assign(item, { range: withDot, filterText: `.${label}`, insertText: `[${quote}${label}${quote}]` });
 }
 
 function itemOf(

@@ -9,6 +9,10 @@ const STEP_LISTS = ['steps', 'parallel', 'on_error'];
 /** Their whole value is an expression. */
 const BARE = ['when', 'assert', 'foreach'];
 
+/** Such as `steps["unit-tests"].results[0].` at the end of a text. */
+const CHAIN = /(?:[\w.]|\[[^[\]]*\])*$/;
+const MAX_CHAIN_CHARACTERS = 500;
+
 const about = (description: string): Schema => ({ description });
 
 const RESULTS = {
@@ -55,7 +59,7 @@ export function referencesAt(spot: Spot, head: string): [Schema, Path] | undefin
   const typed = head.slice(spot.scalar.range?.[0]);
   const expression = /\$\{([^}]*)$/.exec(typed)?.[1] ?? (BARE.includes(key) ? typed : undefined);
   if (expression === undefined || spot.path[0] === 'params') return undefined;
-  const chain = /[\w.[\]]*$/.exec(expression)?.[0].replace(/^.*\[(?![^[]*\])/, '') ?? '';
+  const chain = CHAIN.exec(expression.slice(-MAX_CHAIN_CHARACTERS))?.[0] ?? '';
 
   const file = fieldsOf(spot.file);
   const params = Object.entries(fieldsOf(file.params)).map(([name, it]) => [name, described(it, 'description')]);
@@ -72,8 +76,8 @@ export function referencesAt(spot: Spot, head: string): [Schema, Path] | undefin
     ...(loops.length > 0 && { index: about("The item's place in the list, from 0") }),
     ...(steps.some(({ list }) => list === 'on_error') && { error: about('Why the step failed') }),
   };
-  const names = chain.replaceAll(/\[[^\]]*\]/g, '.[]').split('.');
-  return [{ properties }, names.slice(0, -1).map((name) => (name === '[]' ? 0 : name))];
+  const links = chain.replace(/\w*$/, '').matchAll(/\[["']([^\]]*)["']\]|\[[^\]]*\]|(\w+)/g);
+  return [{ properties }, Array.from(links, ([, quoted, name]) => quoted ?? name ?? 0)];
 }
 
 interface Around {

@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { ownFileOf } from '../config/own-files.ts';
 import { pathIn } from '../editing/references.ts';
+import { farSide } from '../host/far-side.ts';
 import type { Roots } from '../sessions/roots.ts';
 
 export function isWorkflow({ uri, languageId }: vscode.TextDocument, home: string): boolean {
@@ -20,5 +21,7 @@ export function asGiven(
   roots: Roots,
 ): { workspace: string; source: string; path: string } {
   const workspace = workspaceOf(document.uri, roots);
-  return { workspace, source: document.getText(), path: pathIn(workspace, document.uri) };
+  // The host takes an absolute path for a file of its own, which the step list then opens.
+  const path = farSide.url ? pathIn(workspace, document.uri) : document.uri.fsPath;
+  return { workspace, source: document.getText(), path };
 }

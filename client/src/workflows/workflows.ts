@@ -99,7 +99,7 @@ export function openWorkflows(parts: WorkflowParts): Workflows {
           arguments: [document.uri],
         },
         ...failuresIn(document).map(({ runId, id }) => ({
-          title: `$(debug-rerun) Replay from ${asLabel(id)}`,
+          title: `$(debug-restart) Replay from ${asLabel(id)}`,
           tooltip: 'Run this workflow as it is now, with the results that the last run had before that step',
           command: 'cairn.replayWorkflow',
           arguments: [document, runId, id],

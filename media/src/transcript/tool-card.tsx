@@ -9,7 +9,7 @@ import { Problem } from '../problem.tsx';
 import { useAttempt } from '../state.ts';
 import { plural } from '../text.ts';
 import { TodoList } from '../todos.tsx';
-import { StepTag } from '../workflows/status.tsx';
+import { StepCaption } from '../workflows/status.tsx';
 import { Output } from './output.tsx';
 
 interface Look {
@@ -74,6 +74,7 @@ export function ToolCard({ item, waiting }: { item: ToolItem; waiting: boolean }
 
   return (
     <div class="tool" data-status={status} role="group" aria-label={`${verb} ${subject}`} aria-busy={busy}>
+      <StepCaption step={item.step} />
       <div class="line">
         <Icon name={busy ? 'loading' : look.icon} />
         <span class="verb">{verb}</span>
@@ -101,7 +102,6 @@ export function ToolCard({ item, waiting }: { item: ToolItem; waiting: boolean }
           </span>
         )}
         <span class="status">{statusLabel(item, waiting)}</span>
-        <StepTag step={item.step} />
         {(diff || output || rule) && <Twistie open={open} label="Details" onToggle={() => setChosen(!open)} />}
       </div>
       <Attachments files={item.attachments} />

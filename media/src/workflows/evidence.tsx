@@ -100,7 +100,9 @@ function Step({ step }: { step: StepEvidence }): VNode {
       <span class="clipped" title={key}>
         {key}
       </span>
-      <span class="hint facts">{reused ? 'reused' : durationMs !== undefined && duration(durationMs)}</span>
+      <span class="hint facts">
+        {reused ? 'reused' : status !== 'skipped' && durationMs !== undefined && duration(durationMs)}
+      </span>
     </>
   );
   return (
@@ -110,7 +112,7 @@ function Step({ step }: { step: StepEvidence }): VNode {
       </p>
       <Value name="Error" value={error} />
       <Value name="Input" value={input} />
-      <Value name="Output" value={output} />
+      <Value name="Output" value={withoutEchoes(output)} />
       {(tries.length > 1 || tries[0]?.sessionId) && (
         <ol class="tries" aria-label="Tries">
           {tries.map(({ sessionId, ...it }, at) => (
@@ -171,6 +173,13 @@ function Text({ name, text }: { name: string; text: string }): VNode {
       </pre>
     </div>
   );
+}
+
+/** A tool's result often has one text under several names. */
+function withoutEchoes(result: unknown): unknown {
+  if (typeof result !== 'object' || result === null || !('output' in result)) return result;
+  const isEcho = (key: string, value: unknown): boolean => key !== 'output' && value === result.output;
+  return Object.fromEntries(Object.entries(result).filter((field) => !isEcho(...field)));
 }
 
 function textOf(value: unknown): string {

@@ -22,14 +22,14 @@ export function StatusMark({ status }: { status: StepStatus }): VNode {
   );
 }
 
-/** On the card of a call that a step made. */
-export function StepTag({ step }: { step: string | undefined }): VNode | null {
+/** Above the card of a call that a step made. In the card's own line it would crowd out the subject. */
+export function StepCaption({ step }: { step: string | undefined }): VNode | null {
   if (!step) return null;
   return (
-    <span class="tag step" title={`Step ${step}`}>
+    <p class="hint clipped step" title={`Step ${step}`}>
       <span class="unseen">Step </span>
       {step}
-    </span>
+    </p>
   );
 }
 

@@ -2,6 +2,7 @@
 import type { VNode } from 'preact';
 import { useContext, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { StepProgress, WorkflowProgress } from '../../../protocol/methods/workflows.ts';
+import type { Session } from '../../../protocol/resources.ts';
 import { Button, Icon, Verbatim } from '../controls.tsx';
 import { Countdown } from '../countdown.tsx';
 import { focusComposer } from '../input/input.tsx';
@@ -14,20 +15,21 @@ import { duration, StatusMark } from './status.tsx';
 
 interface Props {
   workflow: WorkflowProgress;
-  hasEnded: boolean;
+  /** Absent until the run has ended. */
+  outcome: Session['lastOutcome'];
   onSeek: (itemId: string) => void;
   onEvidence: () => void;
 }
 
-export function WorkflowSteps({ workflow: { runId, name, uri, steps }, hasEnded, onSeek, onEvidence }: Props): VNode {
+export function WorkflowSteps({ workflow: { runId, name, uri, steps }, outcome, onSeek, onEvidence }: Props): VNode {
   const { client, shell } = usePorts();
   const model = useContext(Shown)?.picked;
   const opensFiles = useCan('shell/openFile');
   const [open, setOpen] = useState(true);
   const { busy, error, run } = useAttempt();
-  const current = currentOf(steps, hasEnded);
+  const current = outcome === 'completed' ? undefined : currentOf(steps, outcome !== undefined);
   const finished = steps.filter(({ status }) => status === 'done' || status === 'skipped').length;
-  const starts = new Set(hasEnded ? startsOf(steps) : []);
+  const starts = new Set(outcome ? startsOf(steps) : []);
   const heading = !open && current ? `${name}: ${current.title}` : name;
 
   const list = useRef<HTMLOListElement>(null);
@@ -80,7 +82,7 @@ export function WorkflowSteps({ workflow: { runId, name, uri, steps }, hasEnded,
               {starts.has(step) && (
                 <Button
                   look="quiet"
-                  icon="debug-rerun"
+                  icon="debug-restart"
                   label={`Replay from ${step.title}`}
                   title="Replay from here"
                   disabled={busy}
@@ -121,7 +123,8 @@ interface StepProps {
 }
 
 function Step({ step, isCurrent, onSeek, children }: StepProps): VNode {
-  const { title, depth, status, error, retryAt, itemId } = step;
+  const { title, depth, status, error, retryAt, itemId, reused, durationMs } = step;
+  const counts = countsOf(step);
   return (
     <li
       data-status={status}
@@ -140,7 +143,15 @@ function Step({ step, isCurrent, onSeek, children }: StepProps): VNode {
             <Verbatim text={title} />
           </span>
         )}
-        <span class="hint facts">{factsOf(step)}</span>
+        <span class="hint facts">
+          {counts && <span>{counts}</span>}
+          {!reused && durationMs !== undefined && (
+            <span class="time">
+              {counts && ' · '}
+              {duration(durationMs)}
+            </span>
+          )}
+        </span>
         {children}
       </div>
       {error && (
@@ -157,13 +168,9 @@ function Step({ step, isCurrent, onSeek, children }: StepProps): VNode {
   );
 }
 
-function factsOf({ status, items, tries, reused, durationMs }: StepProgress): string {
+function countsOf({ status, items, tries, reused }: StepProgress): string {
   if (reused) return 'reused';
   if (status === 'skipped') return 'skipped';
-  const facts = [
-    items && `${items.finished} of ${items.total}`,
-    tries > 1 && `${tries} tries`,
-    durationMs !== undefined && duration(durationMs),
-  ];
+  const facts = [items && `${items.finished} of ${items.total}`, tries > 1 && `${tries} tries`];
   return facts.filter(Boolean).join(' · ');
 }
