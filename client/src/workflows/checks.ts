@@ -1,21 +1,29 @@
 // The host's check of a workflow, as diagnostics while it is typed.
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import type { Client } from '../../../protocol/client.ts';
 import { hasCode, messageOf } from '../../../protocol/errors.ts';
 import { MAX_WORKFLOW_CHARACTERS, type WorkflowProblem } from '../../../protocol/methods/workflows.ts';
+import type { Roots } from '../sessions/roots.ts';
 import { asGiven, isWorkflow } from './files.ts';
-import type { WorkflowParts } from './workflows.ts';
 
 const PAUSE_MS = 300;
 
+export interface CheckParts {
+  client: Client;
+  home: string;
+  roots: Roots;
+  log: vscode.LogOutputChannel;
+}
+
 export class Checks implements vscode.Disposable {
-  readonly #parts: WorkflowParts;
+  readonly #parts: CheckParts;
   readonly #diagnostics = vscode.languages.createDiagnosticCollection('cairn');
   readonly #pending = new Map<vscode.TextDocument, AbortController>();
   readonly #listeners: vscode.Disposable[];
   #isWatching = false;
 
-  constructor(parts: WorkflowParts) {
+  constructor(parts: CheckParts) {
     this.#parts = parts;
     const { workspace } = vscode;
     this.#listeners = [

@@ -1,26 +1,16 @@
 // Workflows in the editor: their checks, their code lenses, and the commands that start one.
 import { parse } from 'node:path';
 import * as vscode from 'vscode';
-import type { Client } from '../../../protocol/client.ts';
 import type { WorkflowEntry } from '../../../protocol/methods/workflows.ts';
 import type { Chats } from '../chat/chats.ts';
 import { pick } from '../prompts.ts';
 import { TOUR_MODEL } from '../sessions/current.ts';
 import { asKnownHere, openFile } from '../sessions/files.ts';
-import type { Roots } from '../sessions/roots.ts';
 import { asLabel, count, showError, warn } from '../text.ts';
-import { Checks } from './checks.ts';
+import { Checks, type CheckParts } from './checks.ts';
 import { asGiven, isWorkflow } from './files.ts';
 import { askParams } from './params.ts';
 import { newWorkflow } from './starter.ts';
-
-export interface WorkflowParts {
-  client: Client;
-  home: string;
-  chats: Chats;
-  roots: Roots;
-  log: vscode.LogOutputChannel;
-}
 
 interface Workflows {
   dispose(): void;
@@ -31,7 +21,7 @@ interface Row extends vscode.QuickPickItem {
   entry?: WorkflowEntry;
 }
 
-export function openWorkflows(parts: WorkflowParts): Workflows {
+export function openWorkflows(parts: CheckParts & { chats: Chats }): Workflows {
   const { client, home, chats, roots } = parts;
   const checks = new Checks(parts);
 

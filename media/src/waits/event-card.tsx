@@ -16,7 +16,7 @@ export function EventCard({ wait, event }: { wait: Wait; event: string }): VNode
 
   return (
     <Card icon="symbol-event" title={`Waiting for the event "${event}"`}>
-      <p class="hint">Send it from a script with this command, or by hand below.</p>
+      <p class="hint">Send it with this command in the project's folder, or by hand.</p>
       <div class="copyable">
         <pre class="command">
           <Verbatim text={command} />

@@ -40,5 +40,8 @@ describe('config', () => {
       Buffer.from('description: Reads'),
     );
     assert.ok((await values('c', 'agent: ')).includes('critic'));
+    // As other files, they lose their problems, which later tests would see.
+    for (const document of vscode.workspace.textDocuments.filter(({ uri }) => uri.path.includes('/workflows/')))
+      await vscode.languages.setTextDocumentLanguage(document, 'plaintext');
   });
 });

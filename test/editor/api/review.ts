@@ -13,9 +13,14 @@ describe('the extension', () => {
   it('registers exactly the commands of its manifest, and those of rows', async () => {
     // VS Code adds some for each view, such as cairn.chat.focus.
     const registered = (await vscode.commands.getCommands()).filter((id) => /^cairn\.\w+$/.test(id));
-    const ofRows = ['openSession', 'showOlderSessions', 'openMemory', 'showOlderMemories', 'fixProblems'].map(
-      (id) => `cairn.${id}`,
-    );
+    const ofRows = [
+      'openSession',
+      'showOlderSessions',
+      'openMemory',
+      'showOlderMemories',
+      'fixProblems',
+      'replayWorkflow',
+    ].map((id) => `cairn.${id}`);
     const declared = extension.packageJSON.contributes.commands.map(({ command }) => command);
     assert.deepEqual(new Set(registered), new Set([...declared, ...ofRows]));
   });
