@@ -30,8 +30,9 @@ describe('config', () => {
     const place = (name, text) => [join(folder, `.cairn/workflows/${name}.yaml`), `steps:\n  - ${text}`, [9, 99]];
     const values = async (...given) =>
       (await ask('CompletionItem', ...place(...given))).items.map(({ label }) => label);
-    assert.ok((await values('a', 'tool: local:sh')).includes('local:shell/run_command'));
+    assert.match(String(await values('a', 'tool: local:sh')), /local:shell\/run_command/);
     assert.deepEqual(await keys(...place('b', 'tool: local:files/read_file\n    with:\n      path: a\n      ')), [
+      'column',
       'limit',
       'offset',
     ]);
