@@ -2,6 +2,7 @@
 import type * as z from 'zod';
 import { agentMethods } from './methods/agents.ts';
 import { askingMethods } from './methods/asking.ts';
+import { automationMethods } from './methods/automations.ts';
 import { blockMethods } from './methods/blocks.ts';
 import { changeMethods } from './methods/changes.ts';
 import { commandMethods } from './methods/commands.ts';
@@ -12,6 +13,7 @@ import { fileMethods } from './methods/files.ts';
 import { hostMethods } from './methods/host.ts';
 import { mcpMethods } from './methods/mcp.ts';
 import { httpMethods } from './methods/http.ts';
+import { inboxMethods } from './methods/inbox.ts';
 import { linkMethods } from './methods/links.ts';
 import { memoryMethods } from './methods/memory.ts';
 import { modelMethods } from './methods/models.ts';
@@ -54,6 +56,8 @@ export const methods = {
   ...httpMethods,
   ...workflowMethods,
   ...pluginMethods,
+  ...automationMethods,
+  ...inboxMethods,
 };
 
 export type MethodName = keyof typeof methods;

@@ -134,11 +134,12 @@ export const Todo = z.object({ text: z.string().min(1).max(200), status: z.enum(
 export type Todo = z.infer<typeof Todo>;
 
 export const Gate = z
-  .enum(['plan', 'cost', 'repeats'])
+  .enum(['plan', 'cost', 'repeats', 'key'])
   .describe(
     'At `plan`, "approve" goes on in Ask mode, "always" in Accept edits, and "deny" with a reason asks for another. ' +
       'At `cost`, the run reached its spending cap, and "approve" allows as much again. ' +
-      'At `repeats`, one call failed three times in a row, and "deny" with a reason goes on with that advice.',
+      'At `repeats`, one call failed three times in a row, and "deny" with a reason goes on with that advice. ' +
+      'At `key`, an unattended run has no key that works, and "approve" tries again with those of the client that answers.',
   );
 export type Gate = z.infer<typeof Gate>;
 

@@ -36,6 +36,12 @@ export const worktreeMethods = {
     }),
     result: z.object({ session: Session, notes: Notes }),
   },
+  'worktree/enter': {
+    summary: 'Moves an idle session into a new git worktree, which holds the files as they are now.',
+    scope: 'approve',
+    params: z.object({ ...once, sessionId: Id }),
+    result: z.object({ session: Session, notes: Notes }),
+  },
   'worktree/compare': {
     summary: 'Lists the files that differ between a worktree and its original folder.',
     scope: 'read',
@@ -49,6 +55,7 @@ export const worktreeMethods = {
       ...once,
       sessionId: InWorktree,
       approveAll: z.boolean().optional().describe('As `--yes`. Needs the approve scope.'),
+      alwaysAsk: z.boolean().optional().describe('Each change is reviewed, though config approves edits'),
     }),
     result: Proposed,
   },

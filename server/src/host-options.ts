@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type { Environment } from '../../protocol/methods/host.ts';
+import type { Clock } from './clock.ts';
 
 export interface Log {
   info(message: string): void;
@@ -17,6 +18,8 @@ export interface HostOptions {
   /** How long the host stays with no client and no running run. */
   idleMs: number;
   log: Log;
+  /** By default, the system's. */
+  clock?: Clock;
   /** HTTP was turned on or off. */
   urlChanged?: (url: string | undefined) => Promise<void>;
 }

@@ -21,6 +21,7 @@ import { fileHandlers } from './api/files.ts';
 import { findingHandlers } from './api/finding.ts';
 import type { Handlers, Visitor } from './api/handler.ts';
 import { hostHandlers } from './api/host.ts';
+import { inboxHandlers } from './api/inbox.ts';
 import { Lifetime } from './api/lifetime.ts';
 import { modelHandlers } from './api/models.ts';
 import { processHandlers } from './api/processes.ts';
@@ -31,7 +32,9 @@ import { sessionHandlers } from './api/sessions.ts';
 import { waitHandlers } from './api/waits.ts';
 import { Windows } from './api/windows.ts';
 import { Checkpoints } from './checkpoints/checkpoints.ts';
+import { systemClock } from './clock.ts';
 import { ConfigFiles } from './config/load.ts';
+import { createAutomations, type Automations } from './features/automations/index.ts';
 import { agentMemory } from './features/memory/agent-memory.ts';
 import { Archive } from './features/memory/archive/archive.ts';
 import { archiveHandlers } from './features/memory/archive/handlers.ts';
@@ -98,6 +101,16 @@ export function createHost(options: HostOptions): Host {
   const mcp = createMcp(() => parts, options.version);
   const plugins = createPlugins(() => parts, options);
   const workflows: Workflows = createWorkflows(ledger, () => ({ parts, runner, hold: () => lifetime.hold() }));
+  const automations: Automations = createAutomations(() => ({
+    parts,
+    runner,
+    clock: options.clock ?? systemClock,
+    environment: options.environment,
+    hold: () => lifetime.hold(),
+    connect: (visitor) => connectDirectly(connections, visitor),
+    workflow: (name, need) => workflows.leaderOf(name, need),
+    isServingHttp: () => http.url !== undefined,
+  }));
   const parts: AgentParts = {
     home,
     log: options.log,
@@ -115,6 +128,7 @@ export function createHost(options: HostOptions): Host {
       skillsFeature(home, ledger),
       memoryFeature(memory, configFiles),
       workflows,
+      automations,
       subagents,
       hooksFeature,
       lending,
@@ -173,6 +187,8 @@ export function createHost(options: HostOptions): Host {
     ...agentFileHandlers(parts, agentMemory(memory)),
     ...replaying.handlers,
     ...workflows.handlers,
+    ...automations.handlers,
+    ...inboxHandlers(ledger),
     ...blockHandlers(parts, memory),
     ...watched(memory, archiveHandlers(parts, archive)),
   };
@@ -187,7 +203,9 @@ export function createHost(options: HostOptions): Host {
   }
 
   // No run goes on while a command of the last host may still be changing files.
-  const recovered = recover(parts).catch((error: unknown) => options.log.error('Recovery failed', error));
+  const recovered = recover(parts)
+    .then(() => automations.resume())
+    .catch((error: unknown) => options.log.error('Recovery failed', error));
   http.resume(recovered);
   workflows.resume();
   const expire = (): Promise<void> =>
@@ -208,6 +226,7 @@ export function createHost(options: HostOptions): Host {
     clearInterval(expiry);
     clearInterval(sweeping);
     await Promise.all([recovered, expiring, http.close()]);
+    await automations.stop();
     await runner.stop();
     workflows.stop();
     await Promise.all([mcp.stop(), plugins.stop()]);

@@ -24,6 +24,7 @@ const LOOKS: Record<Gate, Look> = {
     end: 'Not Now',
   },
   cost: { icon: 'credit-card', approve: 'Continue', end: 'End the Run' },
+  key: { icon: 'key', approve: 'Try Again', end: 'End the Run' },
   repeats: {
     icon: 'sync',
     approve: 'Continue',

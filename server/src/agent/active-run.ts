@@ -257,6 +257,11 @@ export class ActiveRun {
     return this.#model;
   }
 
+  /** The next request looks for its key again. */
+  closeModel(): void {
+    this.#model = undefined;
+  }
+
   async budget(): Promise<Budget> {
     const lookUp = async (): Promise<number | undefined> => (await this.model()).window(this.signal);
     return budgetOf(this.modelSettings(), await this.parts.knownWindows.of(this.config(), this.settings.model, lookUp));

@@ -1,11 +1,12 @@
-// Waits that hold up the whole run and no call: a plan to approve, a spending cap, a model that is stuck.
-import { CairnError } from '../../../protocol/errors.ts';
+// Waits that hold up the whole run and no call: a plan to approve, a spending cap, a model that is stuck, a missing key.
+import { CairnError, hasCode } from '../../../protocol/errors.ts';
 import type { Gate, Wait } from '../../../protocol/resources.ts';
 import { textOf } from '../models/model.ts';
 import type { WaitRecord } from '../ledger/waits.ts';
 import { headOf } from '../text/cap.ts';
 import { toolItem } from '../view/items.ts';
 import type { ActiveRun } from './active-run.ts';
+import { noteWaiting } from './news.ts';
 import { newWait } from './waits.ts';
 
 const MAX_REPEATS = 3;
@@ -48,6 +49,17 @@ export function gateBeforeRequest(run: ActiveRun): GateDetails | undefined {
   return { gate: 'repeats', title: `${stuck} Let the model go on?`, warning };
 }
 
+/** Anyone else is there to read the error. To fail an automation would only be to fail it again. */
+export function gateForFailure(run: ActiveRun, error: unknown): GateDetails | undefined {
+  if (!run.settings.occurrence || !hasCode(error, 'key_missing', 'key_refused')) return undefined;
+  const remedy = 'Approving lends your own for this run. `cairn automations keep-keys` keeps them for later ones too.';
+  return {
+    gate: 'key',
+    title: 'This automation needs a key. Try again with yours?',
+    warning: `${error.message} ${remedy}`,
+  };
+}
+
 function dollars(amount: number): string {
   return `$${amount >= 0.1 ? amount.toFixed(2) : Number(amount.toPrecision(2))}`;
 }
@@ -61,8 +73,11 @@ export function stopAtGate(run: ActiveRun, details: GateDetails | undefined): vo
   db.transaction(() => {
     // The spending cap is the parent's, so its subagents stop at one gate.
     const isOpen = waits.ofRun(run.lead().id).some(({ wait }) => wait.gate);
-    if (details && !isOpen)
-      waits.open({ ...newWait(run), kind: 'approval', itemIds: [], ...details }, { target: '', grants: [] });
+    if (details && !isOpen) {
+      const wait: Wait = { ...newWait(run), kind: 'approval', itemIds: [], ...details };
+      waits.open(wait, { target: '', grants: [] });
+      noteWaiting(run, [wait]);
+    }
     if (details?.gate === 'plan') sessions.noteAnswer(run.sessionId);
     runs.setStatus(run.id, 'waiting');
   });
@@ -78,10 +93,12 @@ export function passGate(run: ActiveRun, { wait: { id, gate }, answer }: WaitRec
     if (answer.decision === 'deny') {
       const reason = answer.reason?.trim();
       if (reason) run.journal.append({ type: 'prompt', text: reason, steering: true });
-      if (!reason || gate === 'cost')
+      if (!reason || gate === 'cost' || gate === 'key')
         runs.update(run.id, { ending: { outcome: gate === 'plan' ? 'completed' : 'cancelled' } });
     } else if (gate === 'cost') {
       runs.update(run.id, { approvedCost: run.record().usage.cost });
+      run.driver.wakeSubagents();
+    } else if (gate === 'key') {
       run.driver.wakeSubagents();
     } else if (gate === 'repeats') {
       brief('That call keeps failing in the same way. Find out why, or take another approach.');

@@ -8,7 +8,15 @@ import { askModel, buildRequest } from './ask-model.ts';
 import { brief } from './briefing.ts';
 import { compactOnRequest } from './context/compact.ts';
 import { settleEffects, settleHook } from './effects.ts';
-import { gateBeforeEnd, gateBeforeRequest, gateOf, passGate, stopAtGate, type GateDetails } from './gates.ts';
+import {
+  gateBeforeEnd,
+  gateBeforeRequest,
+  gateForFailure,
+  gateOf,
+  passGate,
+  stopAtGate,
+  type GateDetails,
+} from './gates.ts';
 import { runTools } from './pipeline.ts';
 
 type Step =
@@ -43,7 +51,7 @@ export async function advance(run: ActiveRun): Promise<Ending | undefined> {
         break;
       case 'ask-model':
         brief(run);
-        await askModel(run);
+        await askModel(run).catch((error: unknown) => stopForKey(run, error));
         break;
       case 'run-tools':
         if (!run.stage?.recipe) checkIterations(run);
@@ -87,6 +95,13 @@ function nextStep(run: ActiveRun): Step {
   const details = isAnswered ? gateBeforeEnd(run) : gateBeforeRequest(run);
   if (details && !run.stage?.reply) return { kind: 'stop-at-gate', details };
   return isAnswered ? { kind: 'finish', ending: { outcome: 'completed' } } : { kind: 'ask-model' };
+}
+
+function stopForKey(run: ActiveRun, error: unknown): void {
+  const details = gateForFailure(run, error);
+  if (!details) throw error;
+  run.closeModel();
+  stopAtGate(run, details);
 }
 
 function checkIterations(run: ActiveRun): void {

@@ -170,6 +170,7 @@ async function policyFor(run: ActiveRun, context: ToolContext, jobs: Pick<Job, '
     ...run.choices(),
     grants: ledger.sessions.grants(run.lead().sessionId),
     isGuest: run.settings.guest !== undefined,
+    untrusted: run.settings.untrusted ?? false,
     approveAll: run.settings.approveAll ?? false,
     readable: run.parts.features.flatMap((feature) => feature.readable?.(run.audience()) ?? []),
     hasSandbox,

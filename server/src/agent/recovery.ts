@@ -14,6 +14,7 @@ export async function recover({ ledger, supervisor, sandbox, home, log }: AgentP
     ledger.writes.remove(write.path);
   }
   ledger.commands.forgetOld();
+  ledger.inbox.forgetOld();
   await supervisor.endOrphans();
   sandbox.tidy(home);
 }

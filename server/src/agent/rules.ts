@@ -30,6 +30,8 @@ export interface PolicyInput extends Switches {
   approveAll: boolean;
   /** A token with no approve scope started the run. */
   isGuest: boolean;
+  /** The run's prompt holds text from outside. */
+  untrusted: boolean;
   hasSandbox: boolean;
   /** The workspace is a replay's copy, and nothing outside it may change. */
   isolated: boolean;
@@ -62,6 +64,7 @@ export function rulesOf(input: PolicyInput): Rule[] {
     yes,
     ...boundaries(input),
     granted(input),
+    distrust(input),
     ...tiers(input),
     ...defaults(input),
   ];
@@ -188,6 +191,19 @@ function granted({ config, grants }: PolicyInput): Rule {
       (isCovered(action, [...prefixes, ...config.commands.allow]) &&
         action.command.simple.some((words) => startsWithAny(words, prefixes))),
   };
+}
+
+/** Only what the user allowed by name holds: a command's words, a host, or one outside tool's whole id. */
+function distrust({ untrusted, config, agent }: PolicyInput): Rule {
+  const byId = [...config.tool_policy.auto_approve, ...(agent?.tool_policy?.auto_approve ?? [])];
+  function isOpenEnded(toolId: string, action: Action): boolean {
+    if (action.kind === 'command') return !isCovered(action, config.commands.allow);
+    if (action.kind === 'fetch') return !isListedHost(config.web.allow, action.url);
+    // What is remembered reaches every later run.
+    return (action.kind === 'call' || /^local:memory\/(core_|.*_insert$)/.test(toolId)) && !byId.includes(toolId);
+  }
+  const applies: Rule['applies'] = (toolId, action) => untrusted && isOpenEnded(toolId, action);
+  return { verdict: 'ask', name: 'an outside event started this run', applies, grantable: 'session' };
 }
 
 function tiers({ config, agent, subagent, toolMode, toolModes }: PolicyInput): Rule[] {

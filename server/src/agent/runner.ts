@@ -8,6 +8,7 @@ import { ActiveRun, type AgentParts, type Driver } from './active-run.ts';
 import { noteGuest } from './guests.ts';
 import { beforeEnd } from './hooks.ts';
 import { advance } from './loop.ts';
+import { noteEnd } from './news.ts';
 import { closeCalls } from './pipeline.ts';
 
 /** The client that starts or picks up a run. */
@@ -260,6 +261,7 @@ export class Runner {
       run.journal.append({ type: 'end', ...ending });
       runs.setStatus(run.id, 'ended');
       runs.setSections(run.id, undefined);
+      noteEnd(run, ending);
       if (ending.outcome !== 'cancelled') sessions.noteAnswer(run.sessionId);
       const next = runs.current(run.sessionId);
       if (next) this.#lend(next, { environment: run.environment });

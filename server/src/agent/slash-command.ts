@@ -1,6 +1,7 @@
 // What a prompt that starts with `/NAME` stands for.
 import { CairnError } from '../../../protocol/errors.ts';
 import type { SlashCommand } from '../../../protocol/methods/commands.ts';
+import type { WorkflowParam } from '../../../protocol/methods/workflows.ts';
 import type { NewFile } from '../workspace/workspace.ts';
 
 /** A run that a feature leads, with no model of its own. */
@@ -12,6 +13,13 @@ export interface Lead {
   secrets: string[];
   /** In the transaction that starts the run. */
   begin(runId: string): void;
+}
+
+/** A workflow that has been checked. */
+export interface Leader {
+  params: WorkflowParam[];
+  /** Throws for params that do not fit. */
+  lead: (given: Record<string, unknown>) => Lead;
 }
 
 export type Invocation =

@@ -10,6 +10,7 @@ import type { ActiveRun } from './active-run.ts';
 import { storeChange, summarize } from './changes.ts';
 import { targetOf, type Job } from './jobs.ts';
 import { summarizeMove } from './moves.ts';
+import { noteWaiting } from './news.ts';
 import type { Decision } from './policy.ts';
 import { EXACTLY } from './rules.ts';
 import type { ToolContext } from './tool.ts';
@@ -31,7 +32,7 @@ export async function openWaits(
   );
   const unsavedLabels = workspace.unsaved().map(({ label }) => label);
   ledger.db.transaction(() => {
-    for (const { job, decision, details } of described) {
+    const opened = described.map(({ job, decision, details }) => {
       const { action } = job;
       const wait: Wait = {
         ...newWait(run),
@@ -54,7 +55,9 @@ export async function openWaits(
         midCall: (action.kind === 'question' && action.resume && true) || undefined,
         grants: decision.grants,
       });
-    }
+      return wait;
+    });
+    noteWaiting(run, opened);
   });
   feed.stateChanged(run.sessionId);
 }

@@ -2,7 +2,7 @@
 import { CairnError } from '../../../protocol/errors.ts';
 import type { AgentParts } from '../agent/active-run.ts';
 import type { Runner } from '../agent/runner.ts';
-import type { Event, EventOf } from '../ledger/event-types.ts';
+import { WORKFLOW, type Event, type EventOf } from '../ledger/event-types.ts';
 import { fork } from '../ledger/forks.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { SessionRecord } from '../ledger/sessions.ts';
@@ -64,10 +64,17 @@ export function branchingHandlers(parts: AgentParts, runner: Runner): Handlers<'
       }),
 
     async 'session/resend'({ commandId, sessionId, at, prompt, model }, request) {
-      const said =
-        prompt && !commands.isDone('session/resend', commandId)
-          ? await readMessage(parts, sessionId, prompt, [], request)
-          : undefined;
+      const original = commands.isDone('session/resend', commandId)
+        ? undefined
+        : promptAt(ledger, sessions.get(sessionId), at);
+      // A workflow is started anew from its command.
+      const typed = prompt ?? (original?.settings?.model === WORKFLOW ? original.text : undefined);
+      const said = original && typed ? await readMessage(parts, sessionId, typed, [], request) : undefined;
+      if (said && !prompt && (!said.lead || original?.settings?.secrets?.length))
+        throw new CairnError(
+          'invalid_params',
+          'That workflow cannot be sent again as it is. Replay it from its first step.',
+        );
       const added = said?.files ?? [];
       return commands.once('session/resend', commandId, () => {
         const parent = sessions.get(sessionId);
@@ -76,7 +83,7 @@ export function branchingHandlers(parts: AgentParts, runner: Runner): Handlers<'
         const session = fork(ledger, parent, events.backwards(before).next().value);
         const kept = files.filter(({ name }) => !added.some((file) => file.name === name));
         const message = { text, expansion, files: [...kept, ...added.map((file) => blobs.putFile(file))] };
-        const options = { ...restrictionsOf(settings), model, compact: said?.compact };
+        const options = { ...restrictionsOf(settings), model, compact: said?.compact, lead: said?.lead };
         const runId = startRun(parts, runner, request.caller, session, message, options);
         return { session: describeSession(ledger, sessions.get(session.id)), runId };
       });

@@ -22,7 +22,10 @@ import { mergePins, parsePins } from './pins.ts';
 
 const MAX_TITLE_CHARACTERS = 80;
 
-export function lenderOf({ environment, window, visitor, scopes }: Caller): Lender {
+/** As much of a caller as a run needs. */
+type Starter = Pick<Caller, 'environment' | 'window' | 'visitor' | 'scopes'>;
+
+export function lenderOf({ environment, window, visitor, scopes }: Starter): Lender {
   return { environment, window: window?.id, guest: scopes.includes('approve') ? undefined : visitor?.name };
 }
 
@@ -112,7 +115,7 @@ export function untilEnded(runner: Runner, run: RunRecord, { caller, signal }: R
   return runner.until(run.id, (it) => (it.status === 'ended' ? describeRun(it) : undefined), signal);
 }
 
-export interface StartOptions extends RunOptions {
+export interface StartOptions extends RunOptions, Pick<RunSettings, 'occurrence' | 'untrusted'> {
   pins?: Pins;
   compact?: { focus: string };
   lead?: Lead;
@@ -124,7 +127,7 @@ export interface StartOptions extends RunOptions {
 export function startRun(
   { ledger, configFiles }: AgentParts,
   runner: Runner,
-  caller: Caller,
+  caller: Starter,
   session: SessionRecord,
   prompt: UserMessage | undefined,
   { pins: own, supersede, compact, lead, ...options }: StartOptions,
@@ -174,9 +177,9 @@ export function startRun(
 
 /** What restricted an earlier run. What approved for it, `--yes` or a pin, is not the next caller's to inherit. */
 export function restrictionsOf(settings: Partial<RunSettings> = {}): StartOptions {
-  const { system, policy, noTools, maxCost, timeoutSeconds, ownToolModes = {} } = settings;
+  const { system, policy, noTools, maxCost, timeoutSeconds, untrusted, ownToolModes = {} } = settings;
   const toolModes = Object.fromEntries(Object.entries(ownToolModes).filter(([, mode]) => mode !== 'auto'));
-  return { system, policy, noTools, maxCost, timeoutSeconds, pins: parsePins({ toolModes }) };
+  return { system, policy, noTools, maxCost, timeoutSeconds, untrusted, pins: parsePins({ toolModes }) };
 }
 
 function goOn(parts: AgentParts, runner: Runner, caller: Caller, session: SessionRecord, model?: string): string {
@@ -223,7 +226,7 @@ function checkCompaction(ledger: Ledger, session: SessionRecord, focus: string, 
   );
 }
 
-function modelFor(loaded: LoadedConfig, { environment }: Caller, requested: string | undefined): string {
+function modelFor(loaded: LoadedConfig, { environment }: Starter, requested: string | undefined): string {
   try {
     return chooseModel(loaded.config, environment, requested);
   } catch (error) {

@@ -87,9 +87,14 @@ export function sessionHandlers(parts: AgentParts): Handlers<Served> {
     },
 
     'session/markRead'({ sessionId, revision: shown }) {
-      const { id, revision, readRevision } = sessions.get(sessionId);
+      const { id, revision, readRevision, title, project } = sessions.get(sessionId);
       if (Math.min(shown, revision) <= readRevision) return {};
-      sessions.update(id, { readRevision: Math.min(shown, revision) });
+      ledger.db.transaction(() => {
+        sessions.update(id, { readRevision: Math.min(shown, revision) });
+        if (shown < revision) return;
+        ledger.inbox.markSeen({ sessionId: id });
+        ledger.inbox.add({ kind: 'read', title, text: '', project, sessionId: id });
+      });
       feed.stateChanged(id);
       return {};
     },

@@ -3,6 +3,7 @@ import type { Result } from '../../../protocol/methods.ts';
 import type { Answer, waitMethods } from '../../../protocol/methods/waits.ts';
 import type { AgentParts } from '../agent/active-run.ts';
 import { amend, loadChange, rebase, summarize, type Amendment } from '../agent/changes.ts';
+import { keysIn } from '../agent/keys.ts';
 import type { Runner } from '../agent/runner.ts';
 import { checkAnswer, isConsent } from '../agent/waits.ts';
 import { addToUserList } from '../config/save.ts';
@@ -100,12 +101,13 @@ export function waitHandlers(parts: AgentParts, runner: Runner): Handlers<keyof 
 
 /** For use within a transaction. */
 export function answerWait(
-  { ledger, feed, home }: AgentParts,
+  parts: AgentParts,
   runner: Runner,
   caller: Caller,
   waitId: string,
   given: Answer,
 ): Result<'wait/answer'> {
+  const { ledger, feed, home } = parts;
   const { waits, sessions } = ledger;
   const record = waits.getOpen(waitId);
   const { wait, subject } = record;
@@ -116,6 +118,13 @@ export function answerWait(
   if (answer.save) requireScope(caller, 'admin', 'Saving a rule');
 
   waits.answer(waitId, answer);
+  // A run keeps its environment, which its subagents share.
+  const held = wait.gate === 'key' && isConsent(answer) ? runner.active(sessionId) : undefined;
+  if (held)
+    held.environment.keys = {
+      ...held.environment.keys,
+      ...keysIn(caller.environment, parts.keyVariables(held.config())),
+    };
   for (const grant of answer.decision === 'always' ? subject.grants : []) sessions.grant(sessionId, grant);
   if (answer.decision === 'abort') runner.end(runId, { outcome: 'cancelled' }, lenderOf(caller));
   else runner.wake(runHeldBy(wait), ['waiting', 'interrupted', 'running'], lenderOf(caller));

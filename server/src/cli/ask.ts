@@ -30,7 +30,7 @@ async function askApproval(wait: Wait, read: ReadLine, output: Output): Promise<
     if (typed === undefined) return undefined;
     const answer = chosenAnswer(wait, typed);
     if (!answer) continue;
-    if (answer.decision !== 'deny' || wait.gate === 'cost') return answer;
+    if (answer.decision !== 'deny' || wait.gate === 'cost' || wait.gate === 'key') return answer;
     const reason = await read('Reason (Enter for none): ');
     return reason === undefined ? undefined : { ...answer, reason: reason || undefined };
   }

@@ -10,6 +10,7 @@ import { addAgents } from './commands/agents.ts';
 import { addAnswer } from './commands/answer.ts';
 import { addApprove } from './commands/approve.ts';
 import { addAttach } from './commands/attach.ts';
+import { addAutomations } from './commands/automations/index.ts';
 import { addBackground } from './commands/background.ts';
 import { addChat } from './commands/chat.ts';
 import { addConfig } from './commands/config.ts';
@@ -107,6 +108,7 @@ const COMMANDS = [
   addAttach,
   addSessions,
   addWorkflow,
+  addAutomations,
   addMemory,
   addBackground,
   addModels,

@@ -44,7 +44,7 @@ function choicesFor({ gate, always = '' }: Wait): Record<'approve' | 'deny' | 'a
     deny: 'deny, with a reason for the model',
     always: `always allow ${always.replaceAll('\n', ' ')} in this session`,
   };
-  if (gate === 'cost') return { ...usual, approve: 'go on', deny: 'stop here' };
+  if (gate === 'cost' || gate === 'key') return { ...usual, approve: 'go on', deny: 'stop here' };
   if (gate === 'repeats') return { ...usual, approve: 'go on', deny: 'go on with your advice, or stop with none' };
   if (gate !== 'plan') return usual;
   return {
@@ -93,5 +93,5 @@ export function showHowToAnswer(output: Printer, wait: Wait): void {
   if (kind === 'question') return output.line(`  cairn answer ${id} "YOUR ANSWER"`);
   output.line(`  cairn approve ${id}${note(words.approve)}`);
   if (always) output.line(`  cairn approve ${id} --always   # ${words.always}`);
-  output.line(`  cairn deny ${id}${gate === 'cost' ? '' : ' "REASON"'}${note(words.deny)}`);
+  output.line(`  cairn deny ${id}${gate === 'cost' || gate === 'key' ? '' : ' "REASON"'}${note(words.deny)}`);
 }

@@ -5,6 +5,7 @@ import { FolderAccess } from '../../../protocol/resources.ts';
 import { HookSettings, type Guard, type Hook } from './hooks.ts';
 import { McpServers, type McpServer } from './mcp.ts';
 import { HttpSettings } from './http.ts';
+import { MailSettings } from './mail.ts';
 import { MemorySettings } from './memory.ts';
 import { CompactionSettings, ModelSettings, Provider } from './models.ts';
 import { PluginSettings } from './plugins.ts';
@@ -89,6 +90,7 @@ export const ConfigLayer = z
     hooks: HookSettings,
     mcp_servers: McpServers,
     plugins: PluginSettings,
+    mail: MailSettings,
     http: HttpSettings,
     memory: MemorySettings,
     sessions: z
@@ -117,6 +119,7 @@ export interface Config {
   sessions?: ConfigLayer['sessions'];
   http?: HttpSettings;
   plugins?: PluginSettings;
+  mail?: MailSettings;
   memory: MemorySettings;
   mcp_servers?: Record<string, McpServer>;
   providers: Record<string, Provider>;

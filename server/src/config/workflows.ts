@@ -1,17 +1,16 @@
 // The schema of a workflow's file. The descriptions are what an editor shows.
 import * as z from 'zod';
 import { ParamType } from '../../../protocol/methods/workflows.ts';
+import { durationMs } from '../text/duration.ts';
 
 export const MAX_AT_ONCE = 16;
 const MAX_RETRIES = 100;
 /** A timer takes no more than 24 days. */
 const MAX_DURATION_MS = 14 * 24 * 3600_000;
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3600_000, d: 24 * 3600_000 };
 
 /** NaN for what is no duration. A bare number counts seconds. */
 export function millisecondsOf(duration: string | number): number {
-  const [, amount, unit = 's'] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)?$/.exec(String(duration)) ?? [];
-  return Math.ceil(Number(amount) * (UNIT_MS[unit] ?? NaN));
+  return durationMs(/^[\d.]+$/.test(String(duration)) ? `${duration}s` : String(duration));
 }
 
 const DURATION = 'must be a time such as 500ms, 30s, 5m or 2h, of at most 14d';

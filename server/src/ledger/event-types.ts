@@ -120,6 +120,10 @@ export const RunSettings = RunOptions.extend({
   subagent: z
     .object({ itemId: z.string(), task: z.string(), readOnly: z.boolean(), withheld: z.array(z.string()) })
     .optional(),
+  /** The occurrence of an automation that it is a try of. */
+  occurrence: z.object({ automationId: z.string(), occurrenceId: z.string() }).optional(),
+  /** Its prompt holds text from outside, so no blanket grant lets it run commands or reach the network. */
+  untrusted: z.boolean().optional(),
   /** Values that nothing shared may show, such as a workflow's secret params. */
   secrets: z.array(z.string()).optional(),
   startedAt: z.string(),

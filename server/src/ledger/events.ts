@@ -76,6 +76,11 @@ export class Events {
     }
   }
 
+  /** Of all sessions. */
+  latestSeq(): number {
+    return this.#db.get<{ seq: number | null }>('SELECT max(seq) AS seq FROM events')?.seq ?? 0;
+  }
+
   /** How the run ended, when `head` is a run's end. */
   endingAt(head: string | null): Ending | undefined {
     const row = this.#db.get<Row>(`SELECT * FROM events WHERE id = ? AND type = 'end'`, head);

@@ -5,6 +5,7 @@ import { Database } from './database.ts';
 import { Events } from './events.ts';
 import { Folders } from './folders.ts';
 import { Histories } from './histories.ts';
+import { Inbox } from './inbox.ts';
 import { InPlaceWrites, Processes } from './leftovers.ts';
 import { MIGRATIONS } from './migrations.ts';
 import { ReplayPlans } from './replays.ts';
@@ -25,6 +26,7 @@ export interface Ledger {
   runs: Runs;
   agents: Agents;
   waits: Waits;
+  inbox: Inbox;
   replays: ReplayPlans;
   trust: Trust;
   commands: Commands;
@@ -48,6 +50,7 @@ export function openLedger(path: string): Ledger {
     runs: new Runs(db),
     agents: new Agents(db),
     waits: new Waits(db),
+    inbox: new Inbox(db),
     replays: new ReplayPlans(db),
     trust: new Trust(db),
     commands: new Commands(db),

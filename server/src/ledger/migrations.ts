@@ -257,4 +257,52 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX workflow_events_by_run ON workflow_events (run_id, name);
   `,
+  `
+  CREATE TABLE inbox (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    time TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    title TEXT NOT NULL,
+    text TEXT NOT NULL,
+    project TEXT,
+    session_id TEXT REFERENCES sessions (id) ON DELETE CASCADE,
+    run_id TEXT,
+    wait_id TEXT,
+    automation_id TEXT,
+    occurrence_id TEXT,
+    seen INTEGER NOT NULL,
+    delivered INTEGER NOT NULL
+  );
+  CREATE INDEX inbox_by_session ON inbox (session_id);
+  CREATE INDEX inbox_unseen ON inbox (automation_id) WHERE NOT seen;
+
+  CREATE TABLE automations (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, request_id TEXT UNIQUE, record TEXT NOT NULL);
+
+  CREATE TABLE occurrences (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    automation_id TEXT NOT NULL REFERENCES automations (id),
+    open INTEGER NOT NULL,
+    -- When its result is next to be mailed.
+    mail_at INTEGER,
+    record TEXT NOT NULL
+  );
+  CREATE INDEX occurrences_by_automation ON occurrences (automation_id);
+  CREATE UNIQUE INDEX occurrences_open ON occurrences (automation_id) WHERE open;
+  CREATE INDEX occurrences_to_mail ON occurrences (mail_at) WHERE mail_at IS NOT NULL;
+
+  -- One with no payload has fired or never will, and is kept for its key.
+  CREATE TABLE automation_events (
+    seq INTEGER PRIMARY KEY,
+    automation_id TEXT NOT NULL REFERENCES automations (id),
+    key TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    occurrence_id TEXT,
+    payload TEXT,
+    UNIQUE (automation_id, key)
+  );
+  CREATE INDEX automation_events_in_order ON automation_events (automation_id);
+  CREATE INDEX automation_events_unfired ON automation_events (automation_id, occurrence_id) WHERE payload IS NOT NULL;
+  CREATE INDEX automation_events_taken ON automation_events (occurrence_id) WHERE occurrence_id IS NOT NULL;
+  `,
 ];

@@ -25,7 +25,7 @@ export class ListChanges {
       this.#ticks.delete(id);
       this.#forgotten = tick;
     }
-    this.#changes.emit('change');
+    this.#changes.emit('change', sessionId);
   }
 
   /** Undefined when that is not known. */
@@ -33,6 +33,10 @@ export class ListChanges {
     const [epoch, tick] = cursor?.split(' ') ?? [];
     if (epoch !== this.#epoch || !(Number(tick) >= this.#forgotten)) return undefined;
     return [...this.#ticks].filter(([, it]) => it > Number(tick)).map(([id]) => id);
+  }
+
+  listen(listener: (id: string) => void): void {
+    this.#changes.on('change', listener);
   }
 
   async next(signal: AbortSignal): Promise<void> {

@@ -28,7 +28,7 @@ export function choiceRows(wait: Wait, typed: string, columns: number): Row[] {
   const chosen = answerOf(wait, typed.trim());
   return offeredChoices(wait).flatMap(({ letter, meaning, answer }) => {
     const isChosen = answer.decision === chosen?.decision && answer.save === chosen.save;
-    const how = letter === 'n' && wait.gate !== 'cost' ? [span('  (n REASON)', 'dim')] : [];
+    const how = letter === 'n' && wait.gate !== 'cost' && wait.gate !== 'key' ? [span('  (n REASON)', 'dim')] : [];
     const label = span(`${isChosen ? '▸' : ' '} ${letter}  `, 'cyan');
     return labelled(label, [isChosen ? span(meaning, 'bold') : span(meaning), ...how], columns);
   });

@@ -1,8 +1,9 @@
 // MCP servers. Everything else in this folder is loaded once a server is named, or a client asks about them.
-import type { mcpMethods } from '../../../../protocol/methods/mcp.ts';
+import { mcpMethods } from '../../../../protocol/methods/mcp.ts';
 import type { AgentParts } from '../../agent/active-run.ts';
 import type { Feature, Need } from '../../agent/feature.ts';
 import type { Handlers } from '../../api/handler.ts';
+import { lazyHandlers } from '../../api/lazy.ts';
 import type { LoadedMcp } from './loaded.ts';
 
 export const SEARCH_TOOL = 'local:tools/search_tools';
@@ -29,16 +30,6 @@ export function createMcp(parts: () => AgentParts, version: string): Mcp {
     sessionDeleted: (sessionId) => loaded?.sessionDeleted(sessionId),
     configChanged: () => loaded?.configChanged(),
     stop: async () => loaded?.stop(),
-    handlers: {
-      'mcp/list': async (...given) => (await load()).handlers['mcp/list'](...given),
-      'mcp/logs': async (...given) => (await load()).handlers['mcp/logs'](...given),
-      'mcp/restart': async (...given) => (await load()).handlers['mcp/restart'](...given),
-      'mcp/login': async (...given) => (await load()).handlers['mcp/login'](...given),
-      'mcp/awaitLogin': async (...given) => (await load()).handlers['mcp/awaitLogin'](...given),
-      'mcp/setInputs': async (...given) => (await load()).handlers['mcp/setInputs'](...given),
-      'mcp/forget': async (...given) => (await load()).handlers['mcp/forget'](...given),
-      'mcp/resources': async (...given) => (await load()).handlers['mcp/resources'](...given),
-      'mcp/lend': async (...given) => (await load()).handlers['mcp/lend'](...given),
-    },
+    handlers: lazyHandlers(mcpMethods, async () => (await load()).handlers),
   };
 }

@@ -42,6 +42,7 @@ function policyInput(parts: AgentParts, { root, sessionId, config }: Need, tools
     outputFolder: home,
     approveAll: false,
     isGuest: false,
+    untrusted: false,
     hasSandbox: false,
     isolated: false,
   };

@@ -3,7 +3,7 @@ import { CairnError } from '../../../../protocol/errors.ts';
 import { workspaceOf } from '../../api/folders.ts';
 import type { Handlers } from '../../api/handler.ts';
 import { lenderOf } from '../../api/runs.ts';
-import { isShallow } from './params.ts';
+import { isShallow } from '../../text/json.ts';
 import { readWorkflow } from './read.ts';
 import type { Records } from './records.ts';
 import type { Surroundings } from './surroundings.ts';

@@ -1,9 +1,11 @@
 // Workflows: fixed recipes that are ordinary runs. A stage stands in for the model, and the pipeline does the rest.
-import type { workflowMethods, WorkflowProgress } from '../../../../protocol/methods/workflows.ts';
+import { workflowMethods, type WorkflowProgress } from '../../../../protocol/methods/workflows.ts';
 import type { ActiveRun } from '../../agent/active-run.ts';
-import type { Feature } from '../../agent/feature.ts';
+import type { Feature, Need } from '../../agent/feature.ts';
+import type { Leader } from '../../agent/slash-command.ts';
 import type { Stage } from '../../agent/stage.ts';
 import type { Handlers } from '../../api/handler.ts';
+import { lazyHandlers } from '../../api/lazy.ts';
 import { WORKFLOW } from '../../ledger/event-types.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { Alarms } from './alarms.ts';
@@ -17,6 +19,8 @@ export interface Workflows extends Feature {
   stageOf(run: ActiveRun): Promise<Stage> | undefined;
   /** Of the session's active run, else of its latest. */
   progressIn(sessionId: string): WorkflowProgress | undefined;
+  /** Checks the workflow of this name, for another feature to start. */
+  leaderOf(name: string, need: Need): Promise<Leader>;
   resume(): void;
   stop(): void;
 }
@@ -45,6 +49,11 @@ export function createWorkflows({ db, runs }: Ledger, surroundings: () => Surrou
       const { workflowNamed, commandOf } = await load();
       return commandOf(parts, records, workflowNamed(parts, need.root, name), need, true);
     },
+    async leaderOf(name, need) {
+      const { parts } = surroundings();
+      const { workflowNamed, leaderOf } = await load();
+      return leaderOf(parts, records, workflowNamed(parts, need.root, name), need);
+    },
     stageOf: (run) =>
       run.settings.model === WORKFLOW
         ? load().then(({ WorkflowStage }) => new WorkflowStage(run, records, alarms))
@@ -55,15 +64,6 @@ export function createWorkflows({ db, runs }: Ledger, surroundings: () => Surrou
     },
     resume: () => alarms.resume(),
     stop: () => alarms.stop(),
-    handlers: {
-      'workflow/list': async (...given) => (await served())['workflow/list'](...given),
-      'workflow/check': async (...given) => (await served())['workflow/check'](...given),
-      'workflow/run': async (...given) => (await served())['workflow/run'](...given),
-      'workflow/runs': async (...given) => (await served())['workflow/runs'](...given),
-      'workflow/get': async (...given) => (await served())['workflow/get'](...given),
-      'workflow/evidence': async (...given) => (await served())['workflow/evidence'](...given),
-      'workflow/replay': async (...given) => (await served())['workflow/replay'](...given),
-      'workflow/send': async (...given) => (await served())['workflow/send'](...given),
-    },
+    handlers: lazyHandlers(workflowMethods, served),
   };
 }

@@ -2,8 +2,8 @@
 import * as z from 'zod';
 import { messageOf } from '../../../../protocol/errors.ts';
 import { listIssues } from '../../../../protocol/input-problems.ts';
+import { parseJson } from '../../text/json.ts';
 import { bounded, ValueError } from './expressions.ts';
-import { parseJson } from './params.ts';
 
 type Schema = Record<string, unknown>;
 

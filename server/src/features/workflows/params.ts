@@ -1,10 +1,10 @@
 // From what a user gives to a workflow's typed params.
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { WorkflowParam } from '../../../../protocol/methods/workflows.ts';
+import { isShallow, MAX_DEPTH, parseJson } from '../../text/json.ts';
 import { suggest } from '../../text/nearest.ts';
 
 const MAX_JSON_CHARACTERS = 4_000_000;
-const MAX_DEPTH = 64;
 const WANTED: Record<WorkflowParam['type'], string> = {
   string: 'text',
   number: 'a number',
@@ -25,20 +25,6 @@ export function whyUnfit({ type, enum: values }: WorkflowParam, value: unknown):
   const fits = type === 'integer' ? Number.isSafeInteger(value) : value !== null && typeOf(value) === type;
   if (!fits || (type === 'number' && !Number.isFinite(value))) return `must be ${WANTED[type]}`;
   return values && !values.some((it) => it === value) ? `must be one of: ${values.join(', ')}` : undefined;
-}
-
-/** Undefined for text that is no JSON, or is nested past all need. */
-export function parseJson(text: string): unknown {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isShallow(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-export function isShallow(value: unknown, room = MAX_DEPTH): boolean {
-  return !(value instanceof Object) || (room > 0 && Object.values(value).every((it) => isShallow(it, room - 1)));
 }
 
 /** A terminal and a form have only text. */

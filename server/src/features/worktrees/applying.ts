@@ -61,7 +61,8 @@ export interface Proposal {
   title: string;
   /** Where the changes are from, in words. */
   source: string;
-  approveAll: boolean | undefined;
+  approveAll?: boolean;
+  alwaysAsk?: boolean;
   /** Called before the run starts, with its session and the files that it will write. */
   offering?: (sessionId: string, paths: string[]) => Promise<void>;
 }
@@ -70,7 +71,7 @@ export async function propose(
   { ledger: { db, sessions, events } }: AgentParts,
   runner: Runner,
   caller: Caller,
-  { workspace, compared, leftOut: skipped = [], title, source, approveAll, offering }: Proposal,
+  { workspace, compared, leftOut: skipped = [], title, source, approveAll, alwaysAsk, offering }: Proposal,
 ): Promise<Result<'worktree/apply'>> {
   const plans = compared.filter(isPending).map((file) => ({ ...file, ...plan(file) }));
   const leftOut = [...skipped, ...plans.flatMap(({ path, reason }) => (reason ? { path, reason } : []))];
@@ -86,7 +87,9 @@ export async function propose(
   await offering?.(id, offered);
 
   const startedAt = new Date().toISOString();
-  const settings = { model: NO_MODEL, pins: {}, approveAll, startedAt, workspace };
+  const asked = alwaysAsk ? ORDER.filter((name) => name !== 'read_file') : [];
+  const toolModes = Object.fromEntries(asked.map((name) => [`local:files/${name}`, 'ask' as const]));
+  const settings = { model: NO_MODEL, pins: { toolModes }, approveAll, startedAt, workspace };
   const text = leftOut.map(({ path, reason }) => `Left out ${path}: ${reason}.`).join('\n');
   return db.durably(() => {
     const runId = runner.start(id, undefined, settings, lenderOf(caller));
@@ -102,7 +105,7 @@ export async function bringBack(
   runner: Runner,
   caller: Caller,
   sessionId: string,
-  approveAll: boolean | undefined,
+  approval: Pick<Proposal, 'approveAll' | 'alwaysAsk'>,
 ): Promise<Result<'worktree/apply'>> {
   const session = parts.ledger.sessions.get(sessionId);
   const place = worktreeOf(parts.home, session);
@@ -111,7 +114,7 @@ export async function bringBack(
     compared: await compare(parts, gitWith(caller.environment.variables), place),
     title: session.title || session.id,
     source: place.folder,
-    approveAll,
+    ...approval,
     async offering(id, paths) {
       await mkdir(join(place.offers, id), { recursive: true });
       await copyEntries(place.folder, join(place.offers, id), paths);

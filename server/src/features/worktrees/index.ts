@@ -24,15 +24,20 @@ export function worktreeHandlers(parts: AgentParts, runner: Runner): Handlers<ke
         (await import('./making.ts')).forkIntoWorktree(parts, caller, sessionId, at),
       ),
 
+    'worktree/enter': ({ commandId, sessionId }, { caller }) =>
+      inTurn('worktree/enter', commandId, async () =>
+        (await import('./making.ts')).enterWorktree(parts, caller, sessionId),
+      ),
+
     'worktree/compare': ({ sessionId, diffs = false }, { caller }) =>
       inTurn('worktree/compare', undefined, async () =>
         (await import('./comparing.ts')).describeFiles(parts, caller, sessionId, diffs),
       ),
 
-    'worktree/apply'({ commandId, sessionId, approveAll }, { caller }) {
+    'worktree/apply'({ commandId, sessionId, approveAll, alwaysAsk }, { caller }) {
       if (approveAll) requireScope(caller, 'approve', 'approveAll');
       return inTurn('worktree/apply', commandId, async () =>
-        (await import('./applying.ts')).bringBack(parts, runner, caller, sessionId, approveAll),
+        (await import('./applying.ts')).bringBack(parts, runner, caller, sessionId, { approveAll, alwaysAsk }),
       );
     },
 

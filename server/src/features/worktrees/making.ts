@@ -11,7 +11,9 @@ import type { AgentParts } from '../../agent/active-run.ts';
 import { forkPoint, moveSession, tellOfMove } from '../../api/branching.ts';
 import { checkFolder } from '../../api/folders.ts';
 import type { Caller } from '../../api/handler.ts';
+import type { Event } from '../../ledger/event-types.ts';
 import { fork } from '../../ledger/forks.ts';
+import type { SessionRecord } from '../../ledger/sessions.ts';
 import { describeSession } from '../../view/resources.ts';
 import {
   commitAt,
@@ -27,6 +29,7 @@ import { compare, isPending, reconnect } from './comparing.ts';
 import { findWorktree, worktreeOf, worktreesFolder, type Worktree } from './places.ts';
 
 const MAX_NAMED_FILES = 10;
+const WHAT = 'a git worktree with its own copy of the files, without ignored ones';
 
 /** A worktree needs a commit. This one is on no branch, so the repository still has none. */
 async function emptyCommit(git: Git, top: string): Promise<string> {
@@ -51,15 +54,42 @@ async function discard(git: Git, { top, kept, original }: Worktree): Promise<voi
   await rm(kept, { recursive: true, force: true });
 }
 
-export async function forkIntoWorktree(
-  { ledger, home, checkpoints, configFiles, feed }: AgentParts,
-  { environment: { variables } }: Caller,
+export function forkIntoWorktree(
+  parts: AgentParts,
+  caller: Caller,
   sessionId: string,
   at: string | undefined,
 ): Promise<Result<'worktree/fork'>> {
+  const { ledger } = parts;
   const parent = ledger.sessions.get(sessionId);
   const last = forkPoint(ledger, parent, at);
-  const then = at === undefined ? undefined : last;
+  return makeWorktree(parts, caller, parent, at === undefined ? undefined : last, (workspace) => {
+    const { id } = fork(ledger, ledger.sessions.get(parent.id), last, { workspace });
+    tellOfMove(ledger, id, parent.workspace, WHAT);
+    return id;
+  });
+}
+
+export function enterWorktree(parts: AgentParts, caller: Caller, sessionId: string): Promise<Result<'worktree/enter'>> {
+  const { sessions, runs } = parts.ledger;
+  const session = sessions.getOwn(sessionId);
+  const { id, project } = session;
+  if (findWorktree(parts.home, session)) throw new CairnError('invalid_params', 'That session has a worktree already.');
+  return makeWorktree(parts, caller, session, undefined, (workspace) => {
+    if (runs.current(id)) throw new CairnError('session_busy', `Session ${id} has a run. Let it end, or cancel it.`);
+    moveSession(parts, id, workspace, WHAT);
+    return sessions.update(id, { project }).id;
+  });
+}
+
+/** It holds the files of `parent`, as they are now or were `then`. `settle` puts a session there, and gives its id. */
+async function makeWorktree(
+  { ledger, home, checkpoints, configFiles, feed }: AgentParts,
+  { environment: { variables } }: Caller,
+  parent: SessionRecord,
+  then: Event | undefined,
+  settle: (workspace: string) => string,
+): Promise<Result<'worktree/fork'>> {
   const git = gitWith(variables);
   const parentPlace = findWorktree(home, parent);
   if (parentPlace && existsSync(parentPlace.top)) await reconnect(git, parentPlace);
@@ -88,8 +118,7 @@ export async function forkIntoWorktree(
     await keepBase(git, place, parentPlace, then?.time);
 
     return ledger.db.durably(() => {
-      const { id } = fork(ledger, ledger.sessions.get(parent.id), last, { workspace });
-      tellOfMove(ledger, id, parent.workspace, 'a git worktree with its own copy of the files, without ignored ones');
+      const id = settle(workspace);
       // Consent is to the settings that were shown, so it holds only while the worktree has the same.
       const trusted = ledger.trust.hashOf(parent.workspace);
       if (trusted) ledger.trust.give(workspace, trusted);

@@ -42,6 +42,8 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   ambiguous: 422,
   tool_failed: 422,
   workflow_invalid: 422,
+  invalid_trigger: 422,
+  recipient_not_allowed: 403,
   rate_limited: 429,
   config_invalid: 500,
   storage_failed: 500,
