@@ -18,46 +18,78 @@ const PAGE = `<!doctype html><html lang="en"><meta charset="utf-8"><title>Cairn<
   const acquireVsCodeApi = () => ({ postMessage: (message) => toShell(JSON.stringify(message)), setState() {} });
 </script>
 <script src="webview.js"></script>`;
+const BLANK = '<!doctype html><link rel="icon" href="data:,">';
+const VIEWPORT = { width: 280, height: 640 };
 
 /** Call it in a `describe`. It gives the function that opens a panel, and takes a lab's options plus `context`. */
 export function panels() {
-  let browser, server;
+  let browser, server, url;
+  const spareTabs = [];
   needs('chromium');
   before(async () => {
     server = createServer((request, response) => {
       if (request.url === '/') return void response.setHeader('content-type', 'text/html').end(PAGE);
+      if (request.url === '/blank') return void response.setHeader('content-type', 'text/html').end(BLANK);
       readFile(join(ROOT, 'dist/media', basename(request.url.split('?')[0]))).then(
         (bytes) => response.end(bytes),
         () => response.writeHead(404).end(),
       );
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
+    url = `http://127.0.0.1:${server.address().port}`;
     browser = await launchBrowser();
   });
   after(async () => {
     await browser?.close();
     server?.close();
   });
-  return async ({ context, lab, ...options } = {}) =>
-    openPanel(browser, `http://127.0.0.1:${server.address().port}/`, lab ?? (await openLab(options)), context);
+  return async ({ context, lab, ...options } = {}) => {
+    lab ??= await openLab(options);
+    const tab = spareTabs.pop() ?? (await openTab(browser, url));
+    return openPanel(tab, lab, context, () => spareTabs.push(tab));
+  };
 }
 
-async function openPanel(browser, url, lab, context) {
-  const permissions = ['clipboard-read', 'clipboard-write'];
-  const page = await browser.newPage({ viewport: { width: 280, height: 640 }, permissions });
+/** A suite's tests take turns in one, since a new one costs a process, and compiles the UI and Playwright's own code anew. */
+async function openTab(browser, origin) {
+  const page = await browser.newPage({ viewport: VIEWPORT, permissions: ['clipboard-read', 'clipboard-write'] });
   page.setDefaultTimeout(15_000);
+  const devtools = await page.context().newCDPSession(page);
+  let shell;
+  await page.exposeFunction('toShell', (json) => void shell?.receive(JSON.parse(json)));
+  return {
+    page,
+    load(by) {
+      shell = by;
+      return page.goto(origin);
+    },
+    async post(from, message) {
+      if (from !== shell) return;
+      // This fails only for a document that has gone.
+      await page.evaluate((json) => postMessage(JSON.parse(json), '*'), JSON.stringify(message)).catch(() => {});
+    },
+    async empty() {
+      shell = undefined;
+      await page.goto(`${origin}/blank`);
+      page.removeAllListeners('request').removeAllListeners('pageerror');
+      await devtools.send('Storage.clearDataForOrigin', { origin, storageTypes: 'indexeddb,local_storage' });
+      await page.mouse.move(-1, -1);
+      await page.setViewportSize(VIEWPORT);
+    },
+  };
+}
+
+async function openPanel(tab, lab, context, giveBack) {
+  const { page } = tab;
   const crashes = [];
   page.on('pageerror', (error) => crashes.push(error));
-  const shell = startShell(lab, context, (message) =>
-    // This fails only for a page that has gone.
-    page.evaluate((json) => postMessage(JSON.parse(json), '*'), JSON.stringify(message)).catch(() => {}),
-  );
+  const shell = startShell(lab, context, (message) => tab.post(shell, message));
   afterTest(async () => {
-    await page.close();
+    await tab.empty();
+    giveBack();
     assert.deepEqual(crashes, []);
   });
-  await page.exposeFunction('toShell', (json) => void shell.receive(JSON.parse(json)));
-  await page.goto(url);
+  await tab.load(shell);
 
   const input = page.getByRole('textbox', { name: 'Message Cairn' });
   const button = (name, within = page) => within.getByRole('button', { name, exact: true });
