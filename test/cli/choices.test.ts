@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { cairn, jsonLines, startCairn } from '../support/cli.ts';
-import { openLab } from '../support/lab.ts';
+import { openLab, shareHost } from '../support/lab.ts';
 import { call, calls, chunk, DONE, read, shell, write } from '../support/model-server.ts';
 
 const waitIn = ({ stderr }) => /cairn (?:approve|answer) (\S+)/.exec(stderr)[1];
 
 describe('cairn run, with choices', () => {
+  shareHost();
+
   it('prints a plan, and carries it out when it is approved', async () => {
     const lab = await openLab({ replies: ['1. Write b.', calls(write('b', 'new')), 'Done.'] });
     const planned = await cairn(lab, ['run', '--mode', 'plan', 'Go.']);
@@ -17,7 +19,11 @@ describe('cairn run, with choices', () => {
   });
 
   it('grants a folder that config allows, and says how to allow another', async () => {
-    const lab = await openLab({ files: { '../lib/x': 'hello' }, replies: [calls(read('../lib/x')), 'Done.'] });
+    const lab = await openLab({
+      ownHome: true,
+      files: { '../lib/x': 'hello' },
+      replies: [calls(read('../lib/x')), 'Done.'],
+    });
     const refused = await cairn(lab, ['run', '--read-dir', '../lib', 'Go.']);
     assert.deepEqual([refused.status, /files\.extra_folders/.test(refused.stderr)], [2, true]);
     lab.configure({ files: { extra_folders: [{ path: '~/lib' }] } });
@@ -76,6 +82,8 @@ describe('cairn host --stdio', () => {
 });
 
 describe('cairn run, with a troubled model', () => {
+  shareHost();
+
   it('B13: says when it will try again', async () => {
     const lab = await openLab({ replies: [{ status: 429, headers: { 'retry-after': '50' }, raw: ['{}'] }] });
     const { printed, child, done } = startCairn(lab, ['run', 'Go.']);

@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { Likeness } from '../../server/src/features/replay/likeness.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { cairn } from '../support/cli.ts';
-import { openLab, watch } from '../support/lab.ts';
+import { openLab, shareHost, watch } from '../support/lab.ts';
 import { call, calls } from '../support/model-server.ts';
 import { findProgram, needs } from '../support/programs.ts';
 import { openTerminal } from '../support/tmux.ts';
@@ -42,9 +42,13 @@ const verdict = ({ status, same, recalled, difference }) => [status, same, recal
 
 describe('a replay', () => {
   needs('bwrap', 'tmux');
+  shareHost();
 
   it('runs every prompt from the starting files, with no model, and leaves nothing behind', async () => {
-    const lab = await openLab({ files: { 'a.txt': 'a\n', 'node_modules/m': 'm\n', '.gitignore': 'node_modules\n' } });
+    const lab = await openLab({
+      ownHome: true,
+      files: { 'a.txt': 'a\n', 'node_modules/m': 'm\n', '.gitignore': 'node_modules\n' },
+    });
     execFileSync('git', ['init', '-q'], { cwd: lab.folder });
     const id = await record(lab, edit(lab.path('a.txt'), 'a', 'b'), shell(`echo c >> ${lab.path('a.txt')}; pwd`));
     lab.model.script(shell('cat a.txt node_modules/m; git status --short; false'), 'Again.');
@@ -203,7 +207,7 @@ describe('a replay', () => {
   });
 
   it('says so where there is no sandbox, and then has no link that leads out', async () => {
-    const lab = await openLab({ files: { 'd/log': '' } });
+    const lab = await openLab({ ownHome: true, files: { 'd/log': '' } });
     const bin = join(lab.scratch, 'bin');
     mkdirSync(bin);
     symlinkSync(findProgram('git'), join(bin, 'git'));

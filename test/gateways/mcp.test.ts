@@ -6,7 +6,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { openMcpGateway } from '../../server/src/gateways/mcp/index.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { CAIRN } from '../support/cli.ts';
-import { openLab } from '../support/lab.ts';
+import { openLab, shareHost } from '../support/lab.ts';
 import { calls, write } from '../support/model-server.ts';
 import { IMAGES } from '../support/samples.ts';
 
@@ -39,6 +39,8 @@ const titles = async (user) =>
   (await user.call('session/list', { archived: 'include' })).items.map(({ title }) => title);
 
 describe('cairn mcp', () => {
+  shareHost();
+
   it('offers tools, memory and sessions, and leaves nothing in the lists', async () => {
     const config = { tool_policy: { disabled_tools: ['local:files/delete_file'] } };
     const lab = await openLab({ files: { 'a.txt': 'walrus\n', 'a.png': IMAGES.png }, replies: ['Use tabs.'], config });

@@ -134,6 +134,8 @@ describe('attachments', () => {
 });
 
 describe('@path', () => {
+  shareHost();
+
   const FILES = [
     'a.txt',
     'a b.txt',
@@ -150,9 +152,10 @@ describe('@path', () => {
     '../out.txt',
   ];
 
-  const check = (sentence, cases) =>
+  const check = (sentence, cases, options) =>
     it(sentence, async () => {
       const lab = await openLab({
+        ...options,
         files: { ...Object.fromEntries(FILES.map((path) => [path, 'x'])), '.gitignore': 'built' },
       });
       symlinkSync('.env', lab.path('to-secret'));
@@ -241,9 +244,11 @@ describe('@path', () => {
     ['`see @a.txt`\n````\n```\n@a.txt\n````\n@b.ts\n~~~\n@a.txt', 'src/deep/b.ts'],
   ]);
 
-  check('never attaches a secret, or a file outside', [
-    ['@.env @id_rsa.key @to-secret @../out.txt @to-outside @~/out.txt'],
-  ]);
+  check(
+    'never attaches a secret, or a file outside',
+    [['@.env @id_rsa.key @to-secret @../out.txt @to-outside @~/out.txt']],
+    { ownHome: true },
+  );
 
   check('copes with a huge prompt', [
     [`@a.txt ${Array.from({ length: 100_000 }, (_, index) => `@User${index}`).join(' ')}`, 'a.txt'],

@@ -16,6 +16,8 @@ async function told(reply, options) {
 }
 
 describe('a command', () => {
+  shareHost();
+
   const check = (sentence, command, expected, options) =>
     it(sentence, async () => assert.match(await told(shell(command), options), expected));
   const GIT =
@@ -64,6 +66,7 @@ describe('a command', () => {
     const config = { tool_policy: { auto_approve: ['local:shell/*'] } };
     const lab = await openLab({
       config,
+      ownHome: true,
       replies: [shell('echo first; yes | head -c 200000000; echo last'), readSaved, 'Done.'],
     });
     assert.equal((await lab.run()).outcome, 'completed');

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { openChat } from '../support/chat.ts';
-import { watch } from '../support/lab.ts';
+import { shareHost, watch } from '../support/lab.ts';
 import { tamper } from '../support/ledger.ts';
 import { append, call, calls, gate, insert, replace } from '../support/model-server.ts';
 import { openSmallWindow } from '../support/small-window.ts';
@@ -31,6 +31,8 @@ const open = async (memory, options) => withMemory(await openChat({ config: { me
 const contents = (memories) => memories.map(({ content }) => content);
 
 describe('core memory', () => {
+  shareHost();
+
   it('is written unasked, leaves the prefix alone, and is in the next prompt after a restart', async () => {
     const { lab, make, converse, system, block, items } = await open({
       blocks: [{ name: 'style', initial: 'Tabs.', description: 'House style' }],
@@ -61,7 +63,7 @@ describe('core memory', () => {
   });
 
   it("keeps a project's memories from another, and an agent's from the rest", async () => {
-    const { lab, client, make, say, system } = await open();
+    const { lab, client, make, say, system } = await open(undefined, { ownHome: true });
     const agent = { name: 'poet', blocks: [{ name: 'persona' }] };
     const search = calls(call('archival_memory_search', { query: 'walrus' }));
     async function probe(workspace, choices) {
@@ -175,7 +177,7 @@ describe('core memory', () => {
   });
 
   it("refuses the user's stale or oversized text, and takes out a line that has expired", async () => {
-    const { make, put, text } = await open({ blocks: [{ name: 'user', ttl_days: 1e-9 }] });
+    const { make, put, text } = await open({ blocks: [{ name: 'user', ttl_days: 1e-9 }] }, { ownHome: true });
     const { revision } = await put('user', 'Kept.');
     await make(append('user', 'Soon gone.'));
     await put('user', 'Later gone.', { append: true, expires: '2999-01-01T09:00Z' });
@@ -190,6 +192,8 @@ describe('core memory', () => {
 });
 
 describe('a write to memory', () => {
+  shareHost();
+
   it('is undone around later writes, and the model is told once', async () => {
     const { lab, client, make, say, cards, undo, text, archive } = await open({ ttl_days: 2 });
     const lines = ['One.', 'Two.', 'Three.'].map((line) => append('project', line));
@@ -231,7 +235,7 @@ describe('a write to memory', () => {
   it('asks when config says so, and shows what would be written', async () => {
     const { lab, text, archive } = await open(
       {},
-      { replies: [calls(append('user', 'A\nB'), append('user', 'C D')), 'Done.'] },
+      { ownHome: true, replies: [calls(append('user', 'A\nB'), append('user', 'C D')), 'Done.'] },
     );
     const memory = { blocks: [{ name: 'user', size: 1, on_overflow: 'discard' }] };
     lab.configure({ memory, tool_policy: { require_approval: ['local:memory/core_*'] } });
@@ -291,6 +295,8 @@ describe('a write to memory', () => {
 });
 
 describe('facts at a compaction', () => {
+  shareHost();
+
   async function compact(config, ...answers) {
     const aside = ({ messages }) => (/List the facts/.test(messages[0].content) ? answers.shift() : 'A summary.');
     const chat = withMemory(await openSmallWindow({ aside, config }));

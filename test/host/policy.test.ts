@@ -6,8 +6,10 @@ import { openLab, shareHost } from '../support/lab.ts';
 import { calls, read, shell, write } from '../support/model-server.ts';
 
 describe('policy', () => {
+  shareHost();
+
   it('by default reads in the workspace, and asks for all else', () =>
-    checkFates({ prepare: (lab) => symlinkSync('../home/config.yaml', lab.path('link')) }, [
+    checkFates({ ownHome: true, prepare: (lab) => symlinkSync('../home/config.yaml', lab.path('link')) }, [
       [read('a'), 'done'],
       [read('../home/config.yaml'), 'asks'],
       [read('link'), 'asks'],
@@ -48,6 +50,7 @@ describe('policy', () => {
     checkFates(
       {
         approveAll: true,
+        ownHome: true,
         config: { commands: { deny: ['git push'] } },
         files: { 'settings/keep': '' },
         prepare: (lab) => symlinkSync('settings', lab.path('.cairn')),

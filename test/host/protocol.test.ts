@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { CancellationTokenSource, StreamMessageReader } from 'vscode-jsonrpc/node';
 import { methods } from '../../protocol/methods.ts';
-import { openLab } from '../support/lab.ts';
+import { openLab, shareHost } from '../support/lab.ts';
 import { lspClient, rawSocket } from '../support/lsp.ts';
 import { calls, gate, write } from '../support/model-server.ts';
 
@@ -13,6 +13,8 @@ const frame = (body) => `Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${bod
 const request = (method, params) => frame(JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }));
 
 describe('a bad frame gets an error, and harms nobody else', () => {
+  shareHost();
+
   async function check(bytes, expected) {
     const lab = await openLab();
     const other = await lspClient(lab);
@@ -41,6 +43,8 @@ describe('a bad frame gets an error, and harms nobody else', () => {
 });
 
 describe('the protocol', () => {
+  shareHost();
+
   it('serves the smallest client, and its answers fit the method table', async () => {
     const lab = await openLab({ replies: [calls(write('f', 'theirs\n')), 'Done.'] });
     const { connection, initialized, ...client } = await lspClient(lab);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { openLedger } from '../../server/src/ledger/ledger.ts';
-import { watch } from '../support/lab.ts';
+import { shareHost, watch } from '../support/lab.ts';
 import { tamper } from '../support/ledger.ts';
 import { lspEditor } from '../support/lsp.ts';
 import { edit, read, shell, write } from '../support/model-server.ts';
@@ -17,6 +17,8 @@ const heard = (lab) =>
     .map(({ content }) => content);
 
 describe('rewinding', () => {
+  shareHost();
+
   it('reverses edits, deletions, moves and commands, and can be undone', async () => {
     const { lab, session, files } = await openRewindLab({
       files: {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { openWorkspace } from '../../server/src/workspace/open.ts';
-import { openLab } from '../support/lab.ts';
+import { openLab, shareHost } from '../support/lab.ts';
 import { call, calls, edit, read, write } from '../support/model-server.ts';
 import { scratchFolder, writeFiles } from '../support/scratch.ts';
 
@@ -52,6 +52,8 @@ describe('which files are secret', () => {
 });
 
 describe('a secret', () => {
+  shareHost();
+
   const files = { '.env': 'KEY=1', '.env.example': 'KEY=', 'a/id_rsa': 'KEY', 'vault/b': 'KEY', linked: 'KEY' };
   const open = (...list) =>
     openLab({ files, config: { files: { secrets: ['vault'] } }, replies: [calls(...list), 'Done.'] });
@@ -111,6 +113,8 @@ for (const path of ['../outside', '.env']) {
 }
 
 describe('an answer about a secret file', () => {
+  shareHost();
+
   it('to read it never approves an edit', async () => {
     const lab = await openLab({
       files: { '.env': 'A' },
@@ -149,6 +153,8 @@ describe('an answer about a secret file', () => {
 });
 
 describe('a secret that the user types into a review', () => {
+  shareHost();
+
   for (const decision of ['approve', 'deny']) {
     it(`does not reach the model after ${decision}`, async () => {
       const lab = await openLab({ replies: [calls(write('.env', 'KEY=yours\n')), 'Done.'] });

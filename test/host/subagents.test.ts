@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { lendFrom } from '../../protocol/lend.ts';
-import { openLab, watch } from '../support/lab.ts';
+import { openLab, shareHost, watch } from '../support/lab.ts';
 import { call, calls, edit, gate, read, shell, write } from '../support/model-server.ts';
 import { heldCommand } from '../support/rewinding.ts';
 import { writeFiles } from '../support/scratch.ts';
@@ -20,6 +20,8 @@ function held(reply) {
 }
 
 describe('subagents', () => {
+  shareHost();
+
   it('run side by side in contexts of their own, report to their parent, and stay out of lists', async () => {
     const [a, b] = [held('From A.'), held('From B.')];
     const lab = await open({
@@ -112,7 +114,7 @@ describe('subagents', () => {
         Reader: [calls(write('reader.txt', 'x')), 'Ok.'],
         Late: [late, 'Ok.'],
       },
-      { config: { agent: 'careful' } },
+      { config: { agent: 'careful' }, ownHome: true },
     );
     writeFiles(lab.home, {
       'agents/careful.yaml': 'tool_policy: { disabled_tools: [web_fetch] }',

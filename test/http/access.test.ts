@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { WebSocket } from 'ws';
 import { createRoutes } from '../../server/src/gateways/http/routes.ts';
 import { afterTest } from '../support/cleanup.ts';
-import { openServer, OWNER_TOKEN, refusal, statusWith } from '../support/http.ts';
+import { openServer, OWNER_TOKEN, refusal, shareServer, statusWith } from '../support/http.ts';
 import { calls, shell, write } from '../support/model-server.ts';
 
 const SCOPES = ['read', 'run', 'approve', 'admin'];
@@ -32,6 +32,8 @@ async function openSocket(url, token) {
 }
 
 describe('access over HTTP', () => {
+  shareServer();
+
   it('is refused on every route with no token, a wrong one, or too narrow a scope', async () => {
     const { send, tokenWith } = await openServer({ config: { http: { requests_per_minute: 100_000 } } });
     const routes = createRoutes();

@@ -5,7 +5,7 @@ import { createParser } from 'eventsource-parser';
 import fc from 'fast-check';
 import { WebSocket } from 'ws';
 import { applyPatches, applySnapshot } from '../../protocol/view.ts';
-import { eventsOf, openServer, OWNER_TOKEN, refusal } from '../support/http.ts';
+import { eventsOf, openServer, OWNER_TOKEN, refusal, shareServer } from '../support/http.ts';
 import { watch } from '../support/lab.ts';
 import { gate, read, shell } from '../support/model-server.ts';
 
@@ -37,6 +37,8 @@ async function readWithCuts(send, path, cuts) {
 }
 
 describe("a session's event stream", () => {
+  shareServer();
+
   it('ends with the same view wherever it is cut and resumed', async () => {
     const config = { http: { requests_per_minute: 100_000 } };
     const { lab, client, send } = await openServer({ files: { a: 'é\n', b: '語\n' }, config });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { lendFrom } from '../../protocol/lend.ts';
 import { afterTest } from '../support/cleanup.ts';
-import { openServer, OWNER_TOKEN, refusal } from '../support/http.ts';
+import { openServer, OWNER_TOKEN, refusal, shareServer } from '../support/http.ts';
 import { ROOT } from '../support/lab.ts';
 import { IMAGES } from '../support/samples.ts';
 
@@ -60,6 +60,8 @@ async function lendFixtures({ lab, client, url }, fixtures) {
 }
 
 describe('MCP over HTTP', () => {
+  shareServer();
+
   it("serves both eras of the protocol, and even the owner's token approves nothing", async () => {
     const { lab, client: user, url } = await openServer({ files: { a: 'text' } });
     for (const versionNegotiation of [undefined, { mode: { pin: '2026-07-28' } }]) {

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import OpenAI from 'openai';
 import { afterTest } from '../support/cleanup.ts';
 import { startProgram } from '../support/cli.ts';
-import { openServer, OWNER_TOKEN } from '../support/http.ts';
+import { openServer, OWNER_TOKEN, shareServer } from '../support/http.ts';
 import { ROOT } from '../support/lab.ts';
 import { call, calls, chunk, DONE, gate, read, write } from '../support/model-server.ts';
 import { EMBEDDING_MODEL, findProgram, needs, PYTHON_OPENAI } from '../support/programs.ts';
@@ -59,6 +59,8 @@ async function serveVectors() {
 }
 
 describe("OpenAI's API, for a plain model", () => {
+  shareServer();
+
   it('takes a tool round trip, a picture, stop and a schema to every type of provider', async () => {
     const upstream = await startProviders();
     const providers = Object.fromEntries(TYPES.map((type) => [type, { type, base_url: upstream.url }]));

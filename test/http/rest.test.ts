@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import Ajv from 'ajv/dist/2020.js';
 import { methods } from '../../protocol/methods.ts';
-import { eventsOf, openServer, refusal } from '../support/http.ts';
+import { eventsOf, openServer, refusal, shareServer } from '../support/http.ts';
 import { calls, write } from '../support/model-server.ts';
 import { writeFiles } from '../support/scratch.ts';
 
@@ -15,6 +15,8 @@ async function chat(send, id, body) {
 }
 
 describe('the REST routes', () => {
+  shareServer();
+
   it('take a session from its creation to its deletion, with answers that fit a valid OpenAPI document', async () => {
     const { lab, send } = await openServer({ replies: [calls(write('a.txt', 'a')), 'Done.'] });
     const api = await (await send('/openapi.json')).json();
@@ -96,7 +98,7 @@ describe('the REST routes', () => {
   });
 
   it('list and call tools, and show a stranger nothing of config', async () => {
-    const { lab, send } = await openServer({ files: { 'a.txt': 'text' } });
+    const { lab, send } = await openServer({ ownHome: true, files: { 'a.txt': 'text' } });
     const catalogue = async () => (await send('/v1/tools', { token: null })).text();
     const before = await catalogue();
     writeFiles(lab.home, { 'agents/private.md': '---\ndescription: Private\n---\nHello.' });

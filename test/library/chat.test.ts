@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { Agent } from 'cairn';
+import { shareHost } from '../support/lab.ts';
 import { openLibrary } from '../support/library.ts';
 import { call, calls, gate, read, write } from '../support/model-server.ts';
 
 describe('an agent of the library', () => {
+  shareHost();
+
   it("gives the command line's outcomes, and goes on from a wait", async () => {
     const lab = await openLibrary({ files: { 'a.txt': 'a' } });
     const agent = lab.agent({ maxSteps: 2 });

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { lendFrom } from '../../protocol/lend.ts';
 import { cairn } from '../support/cli.ts';
-import { watch } from '../support/lab.ts';
+import { shareHost, watch } from '../support/lab.ts';
 import { openLibrary } from '../support/library.ts';
 import { call, calls, gate, read, shell, write } from '../support/model-server.ts';
 import { IMAGES } from '../support/samples.ts';
@@ -12,6 +12,8 @@ import { IMAGES } from '../support/samples.ts';
 const tool = (name, run, more) => ({ name, description: 'Does it.', run, ...more });
 
 describe('a lent tool', () => {
+  shareHost();
+
   it("is checked by the lender's own zod, retried, and has its result put into words", async () => {
     const input = z
       .object({ from: z.int(), to: z.int(), unit: z.string().default('m'), note: z.string().nullable().optional() })

@@ -3,8 +3,8 @@ import { openLab } from './lab.ts';
 import { calls } from './model-server.ts';
 
 /** Each case is a call, and what becomes of it: "asks", "denied" or "done". Other options go to `lab.start`. */
-export async function checkFates({ config, files, prepare, ...options }, cases) {
-  const lab = await openLab({ config, files: { a: 'x', ...files } });
+export async function checkFates({ config, files, ownHome, prepare, ...options }, cases) {
+  const lab = await openLab({ config, ownHome, files: { a: 'x', ...files } });
   prepare?.(lab);
   const client = lab.connect();
   const fates = [];

@@ -1,6 +1,7 @@
 // Where a lab's host lives: in a home of its own, or in one that a suite's tests share.
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
 import { connect } from '../../server/src/daemon/connect.ts';
 import { copyRuntime } from '../../server/src/daemon/runtime.ts';
@@ -10,7 +11,8 @@ import { temporaryFolder } from './scratch.ts';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
 
-let isSharing = false;
+/** The variables of the host to share, in a suite that shares one. */
+let sharedVariables;
 let shared;
 
 export const variablesOf = (scratch, home) => ({ PATH: process.env.PATH, HOME: scratch, CAIRN_HOME: home });
@@ -32,20 +34,21 @@ function makeHome(scratch, ownRuntime = false) {
 }
 
 /**
- * Call it in a `describe` whose tests leave nothing in the home but config and sessions. Each test's first lab then uses
- * one host, which has no session when the test begins. A test that kills it leaves the next test a new home.
+ * Call it in a `describe` whose tests leave nothing in the home that another would see, but for config, sessions and
+ * tokens. Each test's first lab then uses one host, which has no session, no token and no HTTP when the test begins.
+ * A test that kills it leaves the next test a new home.
  */
-export function shareHost() {
-  before(() => (isSharing = true));
+export function shareHost(variables = {}) {
+  before(() => (sharedVariables = variables));
   after(() => {
-    isSharing = false;
+    sharedVariables = undefined;
     return dropShared();
   });
 }
 
-/** A lab that sets variables gets its own home, since a host keeps those that it started with. */
-export async function takeHome(scratch, { variables, ownRuntime }) {
-  if (!isSharing || shared?.isTaken || variables || ownRuntime) {
+/** A lab that sets other variables than the suite's gets its own home, since a host keeps those that it started with. */
+export async function takeHome(scratch, { variables = {}, ownHome, ownRuntime }) {
+  if (ownHome || ownRuntime || shared?.isTaken || !isDeepStrictEqual(variables, sharedVariables)) {
     const home = makeHome(scratch, ownRuntime);
     afterTest(() => killHost(home));
     return home;
@@ -59,7 +62,7 @@ export async function takeHome(scratch, { variables, ownRuntime }) {
 async function startShared() {
   const scratch = temporaryFolder();
   const home = makeHome(scratch);
-  const client = connectTo(home, variablesOf(scratch, home));
+  const client = connectTo(home, { ...variablesOf(scratch, home), ...sharedVariables });
   await client.call('host/status', {});
   return { scratch, home, client, pid: hostPid(home) };
 }
@@ -69,6 +72,8 @@ async function giveBack() {
   const anySession = async () => (await client.call('session/list', { archived: 'include', limit: 1 })).items[0];
   try {
     if (!isAlive(pid)) return;
+    if ((await client.call('http/status', {})).url) await client.call('http/stop', {});
+    for (const { id } of (await client.call('token/list', {})).items) await client.call('token/revoke', { token: id });
     for (let session; (session = await anySession());) await client.call('session/delete', { sessionId: session.id });
     shared.isTaken = false;
   } finally {

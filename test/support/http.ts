@@ -1,9 +1,12 @@
 // A lab whose host serves HTTP on a free port of loopback.
 import { request } from 'node:http';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { openLab } from './lab.ts';
+import { openLab, shareHost } from './lab.ts';
 
 export const OWNER_TOKEN = 'the-owner-of-this-lab';
+
+/** `shareHost` for a suite of `openServer`. */
+export const shareServer = () => shareHost({ CAIRN_TOKEN: OWNER_TOKEN });
 
 /** `send` makes a request, with the owner's token unless `token` is another or null. A `body` that is no string or stream is JSON. */
 export async function openServer({ variables, ...options } = {}) {

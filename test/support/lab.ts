@@ -12,8 +12,11 @@ import { scratchFolder, writeFiles } from './scratch.ts';
 
 export { ROOT, shareHost } from './homes.ts';
 
-/** `files` fill the workspace, `replies` script the model, and `config` is merged into the user's. */
-export async function openLab({ files = {}, replies = [], config = {}, variables, ownRuntime } = {}) {
+/**
+ * `files` fill the workspace, `replies` script the model, and `config` is merged into the user's. With `ownHome` the
+ * lab has a new home beside its workspace, even in a suite that shares a host.
+ */
+export async function openLab({ files = {}, replies = [], config = {}, variables, ownHome, ownRuntime } = {}) {
   const scratch = scratchFolder();
   const folder = join(scratch, 'project');
   mkdirSync(folder);
@@ -21,7 +24,7 @@ export async function openLab({ files = {}, replies = [], config = {}, variables
 
   const model = await startModelServer(...replies);
   afterTest(() => model.close());
-  const home = await takeHome(scratch, { variables, ownRuntime });
+  const home = await takeHome(scratch, { variables, ownHome, ownRuntime });
 
   const lab = {
     scratch,
