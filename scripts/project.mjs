@@ -1,5 +1,5 @@
 // What the project's scripts share. They run on Node 20, before anything is installed.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -9,20 +9,32 @@ export const ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
 const MODULES = join(ROOT, 'node_modules');
 const WINDOWS = process.platform === 'win32';
 
-/** Runs a program to its end, with the project's tools and its Node 22 first on PATH. Says whether it succeeded. */
-export function run(program, args, { env, ...options } = {}) {
+/** What `spawn` takes, with the project's tools and its Node 22 first on PATH. */
+function commandOf(program, args, { env, ...options }) {
   const PATH = [join(MODULES, '.bin'), process.env.PATH].join(delimiter);
   // Windows runs npm's launchers only through a shell.
   const quote = (word) => (WINDOWS && word.includes(' ') ? `"${word}"` : word);
-  const { status, error } = spawnSync(quote(program), args.map(quote), {
-    cwd: ROOT,
-    stdio: 'inherit',
-    shell: WINDOWS,
-    env: { ...process.env, PATH, ...env },
-    ...options,
-  });
+  const all = { cwd: ROOT, stdio: 'inherit', shell: WINDOWS, env: { ...process.env, PATH, ...env }, ...options };
+  return [quote(program), args.map(quote), all];
+}
+
+/** Runs a program to its end. Says whether it succeeded. */
+export function run(program, args, options = {}) {
+  const { status, error } = spawnSync(...commandOf(program, args, options));
   if (error) console.error(`Cannot run ${program}: ${error.message}`);
   return status === 0;
+}
+
+/** Runs a program beside others. Resolves with whether it succeeded, and all that it printed. */
+export function runAside(program, args) {
+  return new Promise((resolve) => {
+    let output = '';
+    const child = spawn(...commandOf(program, args, { stdio: ['ignore', 'pipe', 'pipe'] }));
+    for (const stream of [child.stdout, child.stderr])
+      stream.setEncoding('utf8').on('data', (text) => (output += text));
+    child.on('error', (error) => resolve({ passed: false, output: `Cannot run ${program}: ${error.message}\n` }));
+    child.on('close', (status) => resolve({ passed: status === 0, output }));
+  });
 }
 
 function packagesIn(lockfile) {
