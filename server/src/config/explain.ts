@@ -20,7 +20,9 @@ export function explainIssue(issue: z.core.$ZodIssue, schema: z.ZodType): { path
   const [key = ''] = issue.keys;
   const advice = /^(api[_-]?)?(key|token)$/i.test(key)
     ? 'Config holds no keys: put the key in an environment variable, and name that with api_key_env.'
-    : suggest(key, keysAt(schema, issue.path));
+    : issue.path[0] === 'mail' && /^pass(word)?$/i.test(key)
+      ? 'Config holds no passwords: put it in an environment variable, and name that with password_env.'
+      : suggest(key, keysAt(schema, issue.path));
   return { path: [...issue.path, key], message: `unknown key "${key}". ${advice}` };
 }
 

@@ -9,7 +9,8 @@ export const HIDDEN = '[hidden]';
 
 const STEP = /(?:^|(?!^)\.)(?:"([^"]+)"|([^."[\]]+))|\[(\d+)\]/gy;
 /** Nothing tells a secret among these from a harmless value. */
-const OPAQUE = /^(env|headers|args|default|api_key_command)$|(secret|password|token|key|authorization)$/i;
+const OPAQUE =
+  /^(env|headers|args|default|api_key_command|password_command)$|(secret|password|token|key|authorization)$/i;
 /** Models' names look like keys. */
 const MODEL_NAMES = new Set(['model', 'model_id', 'fallback_models', 'embedding_model']);
 /** What is under these is named by the user, so that a server called "env" is no secret. */

@@ -95,8 +95,9 @@ export class ConfigFiles {
     warnings.push(...projectServers.warnings);
     if (projectPath && (hasConfig || hasAgents || serversStamp)) {
       const file = new YamlFile(projectPath, hasConfig ? undefined : '');
-      const { plugins, ...layer } = readLayer(file, toolIds, warnings);
-      if (plugins) warnings.push(file.at(['plugins'], "plugins is left out, because only the user's config sets it."));
+      const { plugins, mail, ...layer } = readLayer(file, toolIds, warnings);
+      for (const [key, value] of Object.entries({ plugins, mail }))
+        if (value) warnings.push(file.at([key], `${key} is left out, because only the user's config sets it.`));
       const serversPath = layer.mcp_servers ? undefined : projectServers.path;
       layer.mcp_servers = Object.assign(projectServers.servers, layer.mcp_servers);
       const projectsAgents = hasAgents ? readAgents(shelf, shelf.within, config.files.secrets, toolIds) : [];

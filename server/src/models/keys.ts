@@ -25,7 +25,9 @@ export async function findKey(
   const { keyVariables, needsKey } = address;
   const source = keyVariables.find((each) => variable(environment, each)) ?? keyVariables[0];
   const command = provider.api_key_command;
-  const value = command ? await runKeyCommand(name, command, environment, home) : variable(environment, source);
+  const value = command
+    ? await runKeyCommand(`providers.${name}.api_key_command`, command, environment, home)
+    : variable(environment, source);
   const remedy = command
     ? `Make providers.${name}.api_key_command print a valid key, and nothing else.`
     : source
@@ -43,14 +45,21 @@ export async function findKey(
   return { value, remedy };
 }
 
-function runKeyCommand(name: string, command: string, { variables }: Environment, cwd: string): Promise<string> {
+/** `setting` is where config has the command. */
+export function runKeyCommand(
+  setting: string,
+  command: string,
+  { variables }: Environment,
+  cwd: string,
+  signal?: AbortSignal,
+): Promise<string> {
   return new Promise((resolve, reject) => {
-    const options = { cwd, env: variables, timeout: COMMAND_TIMEOUT_S * 1000, windowsHide: true };
+    const options = { cwd, env: variables, timeout: COMMAND_TIMEOUT_S * 1000, windowsHide: true, signal };
     exec(command, options, (error, stdout) => {
       if (!error) return resolve(stdout.trim());
       // Neither the command nor its output is quoted: either may hold the key.
       const what = error.killed ? `did not finish in ${COMMAND_TIMEOUT_S} s` : `failed (${error.code ?? error.signal})`;
-      return reject(new CairnError('key_missing', `providers.${name}.api_key_command ${what}. Try it in a terminal.`));
+      return reject(new CairnError('key_missing', `${setting} ${what}. Try it in a terminal.`));
     }).stdin?.end();
   });
 }

@@ -69,9 +69,10 @@ export function checkPolicy(config: Config, name: string): void {
   throw new CairnError('invalid_params', `No model policy is named "${name}". ${suggest(name, names)}`);
 }
 
-/** Every variable that may hold a provider's key. */
+/** Every variable that may hold a provider's key, or a mail password. */
 export function keyVariables(config: Config): string[] {
   const named = [...Object.values(config.providers), config.memory.qdrant].flatMap((it) => it?.api_key_env ?? []);
+  named.push(...[config.mail?.imap, config.mail?.smtp].flatMap((it) => it?.password_env ?? []));
   const usual = KNOWN_PROVIDERS.flatMap((known) => known.keyVariables);
   return [...new Set([...named, ...usual, ...PRESET_KEY_VARIABLES, 'ANTHROPIC_AUTH_TOKEN', 'CAIRN_TOKEN'])];
 }
