@@ -1,6 +1,6 @@
 // npm run install-programs: installs whichever of the programs and models that some tests need are missing.
 import { spawnSync } from 'node:child_process';
-import { renameSync, rmSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import {
   EDITOR_PREFIX,
   EMBEDDING_FOLDER,
@@ -19,20 +19,30 @@ const PACKAGES = {
   tmux: 'tmux',
   python3: 'python3',
   postgres: 'postgresql',
-  ...(process.platform === 'linux' && { bwrap: 'bubblewrap' }),
+  ...(process.platform === 'linux' && { bwrap: 'bubblewrap', dovecot: 'dovecot-imapd' }),
 };
 
 const missingPackages = () => Object.entries(PACKAGES).flatMap(([program, name]) => (findProgram(program) ? [] : name));
 
-function apt(...args) {
-  const command = ['DEBIAN_FRONTEND=noninteractive', 'apt-get', ...args];
-  return process.getuid() === 0 ? run('env', command) : run('sudo', ['env', ...command]);
+const asRoot = (program, ...args) => (process.getuid() === 0 ? run(program, args) : run('sudo', [program, ...args]));
+const apt = (...args) => asRoot('env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', ...args);
+
+/** Debian starts a mail server as it installs one, and at each boot. The tests start their own. */
+function stopDovecotService() {
+  if (existsSync('/run/systemd/system')) {
+    asRoot('systemctl', 'disable', '--now', 'dovecot.service', 'dovecot.socket');
+    return;
+  }
+  asRoot('update-rc.d', 'dovecot', 'disable');
+  if (existsSync('/run/dovecot/master.pid')) asRoot('service', 'dovecot', 'stop');
 }
 
 if (missingPackages().length > 0 && findProgram('apt-get')) {
   apt('update', '-qq');
   if (spawnSync('apt-cache', ['show', HEADLESS_SHELL]).status === 0) PACKAGES.chromium = HEADLESS_SHELL;
+  const hadDovecot = existsSync('/usr/sbin/dovecot');
   apt('install', '-y', '-qq', '--no-install-recommends', ...missingPackages());
+  if (!hadDovecot && existsSync('/usr/sbin/dovecot')) stopDovecotService();
 }
 const conda = ['micromamba', 'mamba', 'conda'].map(findProgram).find(Boolean);
 if (!findProgram('code-server') && conda) {
@@ -68,7 +78,8 @@ const hasModel = findProgram(EMBEDDING_MODEL) || (install() && run('node', ['scr
 const advice = [];
 if (missingPackages().length > 0) advice.push(`Install with your package manager: ${missingPackages().join(', ')}.`);
 if (!findProgram('code-server')) advice.push(`Install micromamba and run this again, or put ${CODE_SERVER} on PATH.`);
-if (advice.length > 0) advice.push('CHROMIUM, CODE_SERVER and POSTGRES can name programs that are not on PATH.');
+if (advice.length > 0)
+  advice.push('CHROMIUM, CODE_SERVER, DOVECOT and POSTGRES can name programs that are not on PATH.');
 if (!findProgram(PYTHON_OPENAI)) advice.push(`Install Python with pip, and run this again for ${PYTHON_OPENAI}.`);
 if (!hasModel) advice.push(`Could not fetch ${EMBEDDING_MODEL} into ${EMBEDDING_FOLDER}. Check the network.`);
 console.log(advice.join('\n') || 'Every program that the tests need is installed.');

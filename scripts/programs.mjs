@@ -21,6 +21,7 @@ export const HEADLESS_SHELL = 'chromium-headless-shell';
 
 /** The best first. */
 const NAMES = {
+  dovecot: ['dovecot', '/usr/sbin/dovecot'],
   chromium: [
     HEADLESS_SHELL,
     'chromium',
@@ -44,6 +45,8 @@ export function findProgram(name) {
   const override = process.env[name.toUpperCase().replaceAll('-', '_')];
   // tmux sets TMUX for its own ends.
   if (override && name !== 'tmux') return existsSync(override) ? override : undefined;
+  // Debian's has no IMAP until a second package brings it.
+  if (name === 'dovecot' && existsSync('/etc/debian_version') && !existsSync('/usr/lib/dovecot/imap')) return undefined;
   const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
   const endings = process.platform === 'win32' ? ['.exe', '.cmd'] : [''];
   const places = (file) =>
