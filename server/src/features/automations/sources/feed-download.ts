@@ -1,0 +1,90 @@
+// One reading of a feed, from its URL to its text.
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { proxySettings } from '../../../models/proxy.ts';
+import { get, MAX_BYTES, readBytes, type Route } from '../../../tools/web/download.ts';
+import { parseUrl } from '../../../tools/web/url.ts';
+import { isListedHost } from '../../../workspace/hosts.ts';
+import type { Watch } from '../source.ts';
+
+const MAX_REDIRECTS = 10;
+const MAX_RETRY_AFTER_MS = 24 * 3600_000;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const HEADERS = {
+  'user-agent': 'cairn',
+  accept: 'application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.8',
+  'accept-encoding': 'gzip, br',
+};
+
+export interface Validators {
+  etag?: string;
+  modified?: string;
+}
+
+export type Answer =
+  | { kind: 'same' }
+  | { kind: 'refused'; status: number; retryAfterMs: number }
+  | { kind: 'document'; text: string; url: URL; validators: Validators };
+
+/** For the host that the user named, which may be private. */
+async function getIfChanged(url: URL, known: Validators, { proxyEnv, signal }: Route): Promise<IncomingMessage> {
+  const http = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
+  const settings = { keepAlive: false, proxyEnv };
+  const headers = {
+    ...HEADERS,
+    ...(known.etag && { 'if-none-match': known.etag }),
+    ...(known.modified && { 'if-modified-since': known.modified }),
+  };
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    http.get(url, { agent: new http.Agent(settings), headers, signal }, resolve).on('error', reject);
+    // A request that waits for a proxy's tunnel has no socket yet, and would not fail.
+    signal.addEventListener('abort', () => reject(signal.reason));
+  });
+}
+
+function decoded(bytes: Buffer, contentType = ''): string {
+  const marked = { efbb: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
+  if (marked) return new TextDecoder(marked).decode(bytes);
+  const served = /;\s*charset="?([\w:.-]+)/i.exec(contentType)?.[1];
+  const declared = /^\s*<\?xml[^>]*encoding\s*=\s*["']([\w:.-]+)/.exec(bytes.toString('latin1', 0, 1000))?.[1];
+  // A server's charset is often only its default. What was read as ASCII is not UTF-16, whatever it says.
+  for (const name of [declared, served, 'utf-8']) {
+    try {
+      if (name && !/^utf-?16/i.test(name)) return new TextDecoder(name, { fatal: true }).decode(bytes);
+    } catch {}
+  }
+  const lenient = bytes.toString();
+  return /[^\p{ASCII}\uFFFD]/u.test(lenient) ? lenient : new TextDecoder('windows-1252').decode(bytes);
+}
+
+function retryAfterMs({ 'retry-after': after = '' }: IncomingHttpHeaders): number {
+  const ms = /^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
+  return ms > 0 ? Math.min(ms, MAX_RETRY_AFTER_MS) : 0;
+}
+
+export async function download(first: URL, known: Validators, watch: Watch, signal: AbortSignal): Promise<Answer> {
+  const proxyEnv = proxySettings(watch.environment());
+  let url = first;
+  for (let count = 0; count <= MAX_REDIRECTS; count++) {
+    const route = { mayBePrivate: isListedHost(watch.config().web.allow, url), proxyEnv, signal };
+    const response = await (url.host === first.host ? getIfChanged(url, known, route) : get(url, route));
+    try {
+      const { statusCode: status = 0, headers } = response;
+      if (REDIRECTS.has(status) && headers.location) {
+        url = parseUrl(headers.location, url);
+        continue;
+      }
+      if (status === 304 && (known.etag || known.modified)) return { kind: 'same' };
+      if (status >= 300) return { kind: 'refused', status, retryAfterMs: retryAfterMs(headers) };
+      const { bytes, isCut } = await readBytes(response);
+      // A body that only the connection's end delimits seems whole after an abort.
+      signal.throwIfAborted();
+      if (isCut) throw new Error(`It is larger than ${MAX_BYTES / 1e6} MB.`);
+      const validators = { etag: headers.etag, modified: headers['last-modified'] };
+      return { kind: 'document', text: decoded(bytes, headers['content-type']).trim(), url, validators };
+    } finally {
+      response.destroy();
+    }
+  }
+  throw new Error(`It redirects more than ${MAX_REDIRECTS} times.`);
+}
