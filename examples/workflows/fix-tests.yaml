@@ -26,7 +26,7 @@ steps:
           An earlier try may have changed some files already. End with two sentences: the cause, and the fix.
 
           The first run printed:
-          ${steps.first.output}
+          ${steps.first.text}
         timeout: 20m
       - id: again
         name: Run the tests again

@@ -11,7 +11,7 @@ steps:
 
   - id: reviews
     name: Review each file
-    foreach: steps.files.output.lines()
+    foreach: steps.files.stdout.lines()
     as: file
     parallel: 4
     steps:
@@ -26,7 +26,7 @@ steps:
           Report only faults that the change brings: wrong results, lost data, security holes, missing tests.
           A finding is serious if it must not be merged. With none, give an empty list.
 
-          ${steps.diff.output}
+          ${steps.diff.text}
         schema:
           type: object
           required: [findings]
@@ -50,5 +50,5 @@ steps:
         .map(f, f.file + ":" + string(f.line) + ": " + f.problem).join("\n")}
 
 output:
-  files: ${steps.files.output.lines()}
+  files: ${steps.files.stdout.lines()}
   findings: ${steps.reviews.results.map(r, r.steps.review.json.findings).flatten()}

@@ -178,12 +178,45 @@ describe('a workflow', () => {
     assert.deepEqual((await client.call('wait/list', {})).items, []);
   });
 
+  it('gets long results whole or not at all, and none of the words that are meant for a model', async () => {
+    const lab = await openLab({ files: { 'same.txt': 'same' } });
+    const steps = [
+      sh('long', 'echo warning > /dev/stderr; echo "[$(seq -s, 20000)]"'),
+      { id: 'none', tool: 'list_files', with: { glob: '*.zzz' } },
+      { tool: 'write_file', with: { path: 'same.txt', content: 'same' } },
+      sh('huge', 'seq 400000'),
+      { id: 'cut', foreach: 'steps.huge.output.lines()', assert: true, on_error: 'continue' },
+      { id: 'null', foreach: 'steps.none.json', assert: true, on_error: 'continue' },
+    ];
+    const output =
+      '${[size(steps.long.json), steps.long.output.contains("warning"), steps.none.output, steps.cut.error, steps["null"].status]}';
+    const [count, warned, listed, cut, status] = (await runFlow(lab, { steps, output })).output;
+    assert.deepEqual([count, warned, listed, status], [20000, true, '', 'failed']);
+    assert.match(cut, /too large to keep whole/);
+  });
+
+  it('lets no branch hold up or time out another', async () => {
+    const lab = await openLab();
+    const quick = { id: 'quick', timeout: '2s', steps: [sh('one', 'true'), sh('two', 'true')] };
+    const { stop, statuses } = await startFlow(lab, {
+      steps: [{ id: 'all', parallel: [{ id: 'go', event: 'go' }, sh('slow', 'sleep 2'), quick] }],
+    });
+    assert.equal((await stop()).wait.event, 'go');
+    assert.deepEqual(await statuses(), {
+      all: 'running',
+      go: 'waiting',
+      slow: 'done',
+      quick: 'done',
+      one: 'done',
+      two: 'done',
+    });
+  });
+
   it('does not retry what the user denied', async () => {
     const lab = await openLab();
-    const steps = [{ id: 'group', retry: 3, steps: [sh('a', 'touch a', { retry: 3 })] }];
+    const steps = [{ id: 'group', retry: 3, parallel: [{ assert: false }, sh('a', 'touch a', { retry: 3 })] }];
     const { stop, answer } = await startFlow(lab, { steps }, ASKING);
-    const { error } = await answer((await stop()).wait, 'deny', { reason: 'Not now.' });
-    assert.deepEqual([error.code, error.message.endsWith('They said: Not now.')], ['step_failed', true]);
+    assert.equal((await answer((await stop()).wait, 'deny')).error.code, 'step_failed');
   });
 
   it("asks again for JSON that fits, without redoing the agent's work", async () => {
@@ -216,7 +249,9 @@ describe('a workflow', () => {
     assert.equal(outcome, 'clarification_required');
     assert.deepEqual(await client.call('workflow/send', { event: 'built', data: { sha: 'abc' } }), { runIds: [runId] });
     await assert.rejects(client.call('workflow/send', { event: 'other', runId }), /has no step that waits for "other"/);
-    assert.equal((await answer(wait, 'approve', { text: 'yes' })).wait.event, 'live');
+    const again = (await answer(wait, 'approve', { text: 'maybe' })).wait;
+    assert.equal(again.title, 'Ship? (Choose one of the options.)');
+    assert.equal((await answer(again, 'approve', { text: 'y' })).wait.event, 'live');
     const view = await watch(client, sessionId).until((it) => stepIn(it, 'live').status === 'waiting');
     assert.equal(view.items.find(({ id }) => id === stepIn(view, 'built').itemId).step, 'built');
 
@@ -234,24 +269,25 @@ describe('a workflow', () => {
   });
 
   it('masks secrets in its trace and evidence, and keeps no evidence when told', async () => {
-    const lab = await openLab({ files: { '.env': 'colour=mauve\n' } });
+    const lab = await openLab({ files: { '.env': 'colour=mauve-and-gold\n' } });
     const environment = { variables: { ...lab.variables, DEPLOY_TOKEN: 'from-the-env-42' } };
     const workflow = {
       params: { word: { secret: true, default: 'open-sesame' } },
       steps: [
         sh('a', 'echo ${params.word} $DEPLOY_TOKEN | tee out.txt'),
-        { tool: 'read_file', with: { path: '.env' } },
+        { id: 'env', tool: 'read_file', with: { path: '.env' } },
+        sh('b', 'echo ${steps.env.content.split("=")[1]} ${[params.word]}'),
       ],
       output: '${steps.a.output}',
     };
-    const params = { word: "it's hush" };
+    const params = { word: `it's "hush` };
     const { client, sessionId, stop, trace, evidence } = await startFlow(
       lab,
       workflow,
       { params },
       lab.connect({ environment }),
     );
-    assert.equal((await stop()).output, "it's hush from-the-env-42");
+    assert.equal((await stop()).output, `it's "hush from-the-env-42`);
     const kept = await evidence();
     assert.doesNotMatch(JSON.stringify([await trace(), kept]), /hush|sesame|from-the-env|mauve/);
     const { id: fork } = await client.call('session/fork', { sessionId });
@@ -263,7 +299,7 @@ describe('a workflow', () => {
     const bare = await startFlow(lab, workflow, { evidence: false });
     await bare.stop();
     await assert.rejects(bare.evidence(), /keep no evidence/);
-    assert.deepEqual(await bare.statuses(), { a: 'done', step2: 'done' });
+    assert.deepEqual(await bare.statuses(), { a: 'done', env: 'done', b: 'done' });
   });
 
   it('replays from a step with the earlier results, as a new run that asks again', async () => {

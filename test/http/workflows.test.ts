@@ -26,7 +26,9 @@ describe('workflows over HTTP', () => {
     const { code, data } = (await wrong.json()).error;
     assert.deepEqual([wrong.status, code, data.problems[0].line], [422, 'workflow_invalid', 2]);
 
-    await send('/v1/workflow/events/go', { token, body: { data: 'hello' } });
+    assert.equal(await refusal(await send('/v1/workflow/events/go', { token, body: { runId } })), '403 forbidden');
+    assert.deepEqual(await (await send('/v1/workflow/events/go', { token, body: {} })).json(), { runIds: [] });
+    await send('/v1/workflow/events/go', { body: { data: 'hello' } });
     await send(`/v1/runs/${runId}/result`);
     assert.equal((await (await send(one)).json()).output, 'hello');
     assert.equal((await (await send(`${one}/evidence`)).json()).steps[1].input.command, "echo 'hello'");

@@ -75,7 +75,7 @@ steps:
     '      - on_error:\n          - steps:\n              - read_only: |': 'true false',
     '      - when: steps.|': 'log each',
     '  - when: steps.|\n  - id: later': 'log each both plan',
-    '  - assert: size(steps.log.e|) > 0': 'status error text output json exit_code',
+    '  - assert: size(steps.log.e|) > 0': 'status error text output json exit_code stdout',
     '  - ask: Is it ${params.|}?': 'since',
     '  - ask: "${params.since} and steps.|"': '',
     '  - prompt: >\n      One.\n      ${steps.plan.json.|': 'files',

@@ -95,6 +95,7 @@ describe("a workflow's expressions", () => {
     ['${steps.run-tests.output.lines()}', ['a', 'b']],
     ['${{"a": "}", "b": params.odd.constructor}}', { a: '}', b: 1 }],
     ['${"[1, 2]".json().map(x, x + 1)}', [2, 3]],
+    ['${[9 / 10, params.n / 4 * 2, int(7 / 2), "a/b"]}', [0.9, 1, 3, 'a/b']],
     ['$${HOME} $5 $$', '${HOME} $5 $$'],
     ['${"${params.n}"}', '${params.n}'],
   ];

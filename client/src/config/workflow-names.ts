@@ -22,7 +22,7 @@ const RESULTS = {
     output: about("The tool's output"),
     json: about('Its output, read as JSON'),
   },
-  run_command: { exit_code: about("The command's exit status") },
+  run_command: { exit_code: about("The command's exit status"), stdout: about('Its output without stderr') },
   read_file: { content: about("The file's text") },
   prompt: { text: about("The agent's answer") },
   ask: { answer: about("The user's answer") },

@@ -10,7 +10,7 @@ import { applyChange, MAX_SHOWN_DIFF_CHARACTERS } from './changes.ts';
 import { awaitTurn, isTurnTaken, withEffects } from './effects.ts';
 import type { Job } from './jobs.ts';
 import { summarizeMove } from './moves.ts';
-import { timedOut } from './results.ts';
+import { timedOut, wholeData } from './results.ts';
 import { startSubagent } from './subagents.ts';
 import type { Execution, Question, ToolContext, ToolOutput } from './tool.ts';
 import { isConsent, unsavedWarning } from './waits.ts';
@@ -116,6 +116,7 @@ async function perform(
       signal: limit ? AbortSignal.any([run.signal, limit]) : run.signal,
       progress,
       byUser,
+      forProgram: recipe && true,
       confinement,
     });
     if (next) return { next };
@@ -123,7 +124,7 @@ async function perform(
     return {
       status: failed ? 'failed' : 'done',
       text: failed && limit?.aborted ? `${text}\n${timedOut(limitMs).text}` : text,
-      data: recipe && data,
+      data: recipe && wholeData(text, data),
       seen,
       todos,
       found,

@@ -8,7 +8,7 @@ import { capText, headOf } from '../text/cap.ts';
 import type { Feed } from '../view/feed.ts';
 import { itemsOf, toolItem } from '../view/items.ts';
 
-const MAX_RESULT_CHARACTERS = 50_000;
+export const MAX_RESULT_CHARACTERS = 50_000;
 const MAX_ACTIVITY_CHARACTERS = 100;
 
 /** The one way that a run adds to its session: to the ledger, then to the history in memory, then to the clients. */

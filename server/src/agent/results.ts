@@ -3,11 +3,21 @@ import { hasCode, messageOf } from '../../../protocol/errors.ts';
 import type { Answer } from '../../../protocol/methods/waits.ts';
 import type { CallResult } from '../ledger/event-types.ts';
 import { DENIED_BY_USER, EFFECTS_UNKNOWN, type Call } from '../ledger/history.ts';
-import { WorkspaceError } from '../workspace/workspace.ts';
+import { NoChange, WorkspaceError } from '../workspace/workspace.ts';
 import type { ActiveRun } from './active-run.ts';
+import { MAX_RESULT_CHARACTERS } from './journal.ts';
+import { MAX_DATA_CHARACTERS } from './tool.ts';
 
 export function denial(rule: string): CallResult {
   return { status: 'denied', text: `Refused by the user's policy (${rule}). Do not try another way to do it.`, rule };
+}
+
+/** A model can do with the ends of a long text. A program must have all of it, or know that it has not. */
+export function wholeData(text: string, data: CallResult['data']): CallResult['data'] {
+  const parts = Object.entries({ ...(text.length > MAX_RESULT_CHARACTERS && { output: text }), ...data });
+  return Object.fromEntries(
+    parts.map(([name, it]) => [name, JSON.stringify(it ?? null).length > MAX_DATA_CHARACTERS ? null : it]),
+  );
 }
 
 export function timedOut(limitMs = 0): CallResult {
@@ -17,6 +27,7 @@ export function timedOut(limitMs = 0): CallResult {
 /** A tool's failure is the model's to act on. The ledger's is not: it stops the run before its next side effect. */
 export function failure(run: ActiveRun, error: unknown): CallResult {
   if (hasCode(error, 'storage_failed')) throw error;
+  if (error instanceof NoChange && run.stage?.recipe) return { status: 'done', text: 'It holds that already.' };
   if (error instanceof WorkspaceError) return { status: 'failed', text: error.message };
   if (run.signal.aborted) return EFFECTS_UNKNOWN;
   run.parts.log.error('A tool failed unexpectedly', error);

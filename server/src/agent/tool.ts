@@ -45,6 +45,8 @@ export interface Execution {
   progress(text: string): void;
   /** The user approved this very call, or granted its like for the session. No setting or flag counts. */
   byUser: boolean;
+  /** A program made the call, and keeps its `data`. */
+  forProgram?: boolean;
   /** Present when a command must run in the sandbox. */
   confinement?: Confinement;
 }
@@ -63,9 +65,12 @@ export interface ToolOutput {
   question?: Question;
   /** The ids of tools that later requests are to describe. */
   found?: string[];
-  /** The result's parts, for a workflow. No model sees them. */
+  /** The result's parts, for a workflow. `output` is by default `text`. One that would not be whole is null. */
   data?: Record<string, unknown>;
 }
+
+/** Of each part of `data`, as JSON. */
+export const MAX_DATA_CHARACTERS = 2_000_000;
 
 export interface Question {
   question: string;

@@ -60,7 +60,7 @@ async function readActive({ path, lines }: FileReference, source: Source): Promi
 async function readExcerpt({ place, lines }: Excerpt, source: Source): Promise<NewFile> {
   const { workspace, signal } = source;
   if (statSync(place.path, { throwIfNoEntry: false })?.isDirectory())
-    return asText(`${place.label}/`, [await listFolder(place, undefined, source, signal)]);
+    return asText(`${place.label}/`, [(await listFolder(place, undefined, source, signal)).text]);
   if (lines) return readLines(place, lines, source);
   const media = await readMedia(place, signal);
   if (media) return media;

@@ -27,7 +27,7 @@ const Condition = z.union([Text, z.boolean()], 'must be an expression, such as s
 export const Param = z.strictObject({
   type: ParamType.optional().describe('By default, that of `default`, else string'),
   default: z.unknown().optional().describe('With none, the param is required'),
-  description: z.string().optional(),
+  description: z.string().optional().describe('Shown where it is asked for'),
   enum: z
     .array(z.union([z.string(), z.number()], 'must be text or a number'))
     .min(1)
@@ -98,7 +98,7 @@ export const FileFields = z.strictObject({
   name: Text.max(100)
     .optional()
     .describe("With - for spaces and signs, also its slash command. By default, the file's name."),
-  description: z.string().optional(),
+  description: z.string().optional().describe('Shown in lists of workflows'),
   params: z.record(Name, Param).optional().describe('Steps use them as params.NAME'),
   steps: steps.describe('Run in order'),
   output: z.unknown().optional().describe("The workflow's result"),

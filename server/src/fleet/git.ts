@@ -1,6 +1,7 @@
 // A job's clone, and the bundle of what changed in it.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -72,17 +73,28 @@ export async function clone(git: Git, repository: string, ref: string | undefine
   return commit;
 }
 
+/** Git would look into such a repository by that one's own config, which a sandboxed command can write. */
+async function nestedIn(git: Git, folder: string): Promise<string[]> {
+  const linked = (await git(folder, 'ls-files', '-z', '--stage'))
+    .split('\0')
+    .flatMap((it) => /^160000 .*?\t(.*)/s.exec(it)?.[1] ?? []);
+  const untracked = (await git(folder, 'ls-files', '-z', '--others', '--exclude-standard')).split('\0');
+  const folders = untracked.flatMap((path) => (path.endsWith('/') ? path.slice(0, -1) : []));
+  return [...linked.filter((path) => existsSync(join(folder, path, '.git'))), ...folders];
+}
+
 /** All that differs from `base`, committed or not, as one commit on top of it. Ignored files stay behind. */
 export async function bundleChanges(
   git: Git,
   folder: string,
   base: string,
   message: string,
-): Promise<{ files: number; bundle?: Buffer }> {
-  await git(folder, 'add', '--all');
+): Promise<{ files: number; bundle?: Buffer; nested: string[] }> {
+  const nested = await nestedIn(git, folder);
+  await git(folder, 'add', '--all', '--', '.', ...nested.map((path) => `:(exclude,literal)${path}`));
   const tree = await git(folder, 'write-tree');
   const names = await git(folder, 'diff-tree', '-r', '--name-only', base, tree);
-  if (!names) return { files: 0 };
+  if (!names) return { files: 0, nested };
   const author = ['-c', 'user.name=Cairn', '-c', 'user.email=cairn@localhost'];
   const commit = await git(folder, ...author, 'commit-tree', '--no-gpg-sign', '-p', base, '-m', message, tree);
   const file = join(dirname(folder), 'changes.bundle');
@@ -93,5 +105,5 @@ export async function bundleChanges(
       'too_large',
       `Their bundle is over ${MAX_BUNDLE_BYTES / 2 ** 20} MB. Have git ignore what is built.`,
     );
-  return { files: names.split('\n').length, bundle: await readFile(file) };
+  return { files: names.split('\n').length, bundle: await readFile(file), nested };
 }

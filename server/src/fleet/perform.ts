@@ -73,6 +73,10 @@ async function gather(job: Job, attempt: Attempt, result: RunResult, commit: str
     const changes = await optional('The changes', bundleChanges(git, cloneIn(folder), commit, title || 'Cairn'));
     const exported = await optional('The session', client.call('session/export', { sessionId, format: 'json' }));
     verdict.changedFiles = changes?.files;
+    if (changes?.nested.length)
+      notes.push(`These are git repositories of their own, and were not brought back: ${changes.nested.join(', ')}.`);
+    if (!changes && verdict.verdict === 'passed')
+      Object.assign(verdict, { verdict: 'error', error: { code: 'tool_failed', message: notes[0] } });
     Object.assign(findings, { bundle: changes?.bundle?.toString('base64'), session: exported?.text });
   }
   if (notes.length > 0) verdict.notes = notes;

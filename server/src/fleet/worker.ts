@@ -66,7 +66,18 @@ export async function work(surroundings: Surroundings, client: Client, queue: Qu
   async function handle(claim: Claim, taken: AbortSignal): Promise<void> {
     const { id: jobId, attempt } = claim;
     const lost = abandon ? AbortSignal.any([taken, abandon]) : taken;
-    const job = Job.parse(claim.data);
+    const { data: job } = Job.safeParse(claim.data);
+    if (!job) {
+      const { verdict } = errorOf(
+        new CairnError('invalid_params', 'This worker cannot read the job. Update Cairn on it.'),
+      );
+      return void (await persist(
+        queue,
+        () => queue.finish(claim, { verdict: { ...verdict, jobId, repository: '' } }, undefined),
+        lost,
+        warn,
+      ));
+    }
     const { repository, ref, metadata, callback } = job;
     const startedAt = new Date().toISOString();
     say(`${jobId}: started on ${repository}${attempt > 1 ? `, attempt ${attempt}` : ''}`);

@@ -76,6 +76,10 @@ export class Events {
     }
   }
 
+  runAt(head: string | null): string | undefined {
+    return this.#db.get<{ run_id: string }>('SELECT run_id FROM events WHERE id = ?', head)?.run_id;
+  }
+
   /** Of all sessions. */
   latestSeq(): number {
     return this.#db.get<{ seq: number | null }>('SELECT max(seq) AS seq FROM events')?.seq ?? 0;

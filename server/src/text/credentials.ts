@@ -90,6 +90,13 @@ export function knownKeys({ variables, keys = {} }: Environment, keyVariables: r
   );
 }
 
+/** The lines of a secret file, and the values in them. A short one, such as a port, would be found all over. */
+export function valuesIn(text: string): string[] {
+  const lines = text.split('\n', 1000).map((line) => line.trim());
+  const values = lines.map((line) => line.replace(/^[^=:]*[=:]\s*/, '').replaceAll(/^["']|["']?,?$/g, ''));
+  return [...new Set([...lines, ...values])].filter((it) => it.length >= 8 && it.length <= 10_000);
+}
+
 export class Mask {
   readonly #keys: ReadonlySet<string>;
 

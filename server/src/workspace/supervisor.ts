@@ -33,6 +33,8 @@ export interface Job {
   output: (text: string) => void;
   /** Without it, stderr goes to `output`. */
   errors?: (text: string) => void;
+  /** It gets stdout alone, as well. In `output`, the two streams may then be out of order. */
+  stdout?: (text: string) => void;
 }
 
 export interface Exit {
@@ -47,13 +49,13 @@ export interface Exit {
 /** How long to go on reading after an exit, when a survivor holds the output open. */
 const DRAIN_MS = 100;
 
-async function launch(job: Job, mark: string, pipe: Pipe | undefined): Promise<[ChildProcess, number]> {
+async function launch(job: Job, mark: string, pipes: Pipe[]): Promise<[ChildProcess, number]> {
   const { ELECTRON_RUN_AS_NODE: _, ...variables } = job.variables;
   try {
     const child = spawn(job.file, job.args, {
       cwd: job.folder,
       env: { ...variables, [MARK_VARIABLE]: mark },
-      stdio: [job.input === undefined ? 'ignore' : 'pipe', pipe?.writer ?? 'pipe', pipe?.writer ?? 'pipe'],
+      stdio: [job.input === undefined ? 'ignore' : 'pipe', pipes[0]?.writer ?? 'pipe', pipes.at(-1)?.writer ?? 'pipe'],
       // A new session has no terminal to prompt on. On Windows, children that are not detached die with the host.
       detached: process.platform !== 'win32',
       windowsHide: true,
@@ -70,7 +72,7 @@ async function launch(job: Job, mark: string, pipe: Pipe | undefined): Promise<[
     if (errorCode(error) === 'E2BIG') throw new WorkspaceError('The command is too long. Put it in a script file.');
     throw explain(error, `start ${job.file}`);
   } finally {
-    if (pipe) closeSync(pipe.writer);
+    for (const { writer } of pipes) closeSync(writer);
   }
 }
 
@@ -111,16 +113,23 @@ export class Supervisor {
 
   async #run(job: Job): Promise<Exit> {
     const signal = AbortSignal.any([job.signal, this.#stopping.signal]);
-    const pipe = job.errors ? undefined : await openPipe();
+    const wanted = job.errors ? [] : job.stdout ? [openPipe(), openPipe()] : [openPipe()];
+    const pipes = (await Promise.all(wanted)).filter((pipe) => pipe !== undefined);
     if (signal.aborted) {
-      pipe?.reader.destroy();
-      if (pipe) closeSync(pipe.writer);
+      for (const { reader, writer } of pipes) {
+        reader.destroy();
+        closeSync(writer);
+      }
       return { code: null, signal: null, ended: 'abort', survivors: [] };
     }
     const mark = randomUUID();
-    const drains = [follow(pipe?.reader ?? null, job.output)];
-    const [child, pid] = await launch(job, mark, pipe);
-    drains.push(follow(child.stdout, job.output), follow(child.stderr, job.errors ?? job.output));
+    function fromStdout(text: string): void {
+      job.stdout?.(text);
+      job.output(text);
+    }
+    const drains = pipes.map(({ reader }, at) => follow(reader, at === 0 ? fromStdout : job.output));
+    const [child, pid] = await launch(job, mark, pipes);
+    drains.push(follow(child.stdout, fromStdout), follow(child.stderr, job.errors ?? job.output));
 
     const { promise: over, resolve: finish } = Promise.withResolvers<Exit['ended']>();
     const abort = (): void => finish('abort');

@@ -71,3 +71,6 @@ export interface Workspace {
   /** Files whose text in the editor differs from what a command would read. */
   unsaved(): Place[];
 }
+
+/** A write that would leave its file as it is. From a model that is a mistake, and from a program it is none. */
+export class NoChange extends WorkspaceError {}

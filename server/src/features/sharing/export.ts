@@ -4,11 +4,12 @@ import { EXPORT_LIMIT, MAX_EXPORT_BYTES } from '../../../../protocol/export-size
 import type { Params, Result } from '../../../../protocol/methods.ts';
 import type { ExportFormat } from '../../../../protocol/methods/sharing.ts';
 import { blobsOf } from '../../ledger/event-types.ts';
+import type { Event } from '../../ledger/event-types.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { SessionRecord } from '../../ledger/sessions.ts';
 import { placeOf } from '../../workspace/paths.ts';
 import { secretTest } from '../../workspace/secrets.ts';
-import type { Mask } from '../../text/credentials.ts';
+import { valuesIn, type Mask } from '../../text/credentials.ts';
 import { excessOf, placementOf, toJson, type SharedEvent, type SharedSession } from './document.ts';
 import { toHtml } from './html.ts';
 import { toMarkdown } from './markdown.ts';
@@ -19,6 +20,13 @@ import { withCopies, withoutSecretFiles, type IsSecret } from './secret-files.ts
 import { transcriptOf } from './transcript.ts';
 
 const MEDIA_TYPES: Record<ExportFormat, string> = { json: 'application/json', md: 'text/markdown', html: 'text/html' };
+
+/** A workflow passes its secret params, and what it read from a secret file, on to other calls. */
+function secretsIn(event: Event, isSecret: IsSecret): string[] {
+  if (event.type === 'prompt') return event.settings?.secrets ?? [];
+  const content = event.type === 'result' && event.seen && isSecret(event.seen.path) && event.data?.['content'];
+  return typeof content === 'string' ? valuesIn(content) : [];
+}
 
 export async function exportSession(
   ledger: Ledger,
@@ -31,8 +39,9 @@ export async function exportSession(
   const root = record.workspace;
   const isSecret = secretTest(root, secrets, home);
   const isNamed: IsSecret = (path) => isSecret(placeOf(root, resolve(root, path)));
-  const prompts = [...ledger.events.past(record.id, 0, ['prompt'])];
-  const mask = ofKeys.with(prompts.flatMap((it) => (it.type === 'prompt' && it.settings?.secrets) || []));
+  const mask = ofKeys.with(
+    [...ledger.events.past(record.id, 0, ['prompt', 'result'])].flatMap((it) => secretsIn(it, isNamed)),
+  );
   function share(of: SessionRecord, isWithheld: IsSecret): SharedSession {
     let session = readSession(ledger, of, isWithheld);
     if (stripSystem) session = withoutSystem(session);

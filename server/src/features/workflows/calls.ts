@@ -13,15 +13,16 @@ import { renderCommand } from './command-words.ts';
 import { ValueError, type Variables } from './expressions.ts';
 import { readAnswer, repairPrompt, withSchema } from './json-answers.ts';
 import type { Attempt, NextCall, Outcome, StepRecord } from './records.ts';
+import { done, failed } from './results.ts';
 import { parseTemplate, render, renderFields, renderText, textOf } from './templates.ts';
 import { ASK_USER, PROMPT, toolOf } from './tools.ts';
-import { done, failed } from './walk.ts';
 import { isCommand, type Step } from './workflow.ts';
 
 const MAX_REPAIRS = 2;
 const MAX_TITLE_CHARACTERS = 80;
 const MAX_ERROR_CHARACTERS = 2000;
 const [AGAIN, GO_ON, FAIL] = ['Run it again', 'Go on as if it had finished', 'Fail the step'];
+const CHOOSE = ' (Choose one of the options.)';
 const INTERRUPTED = 'Interrupted, effects unknown.';
 
 /** What becomes of a try once its call has a result. */
@@ -73,21 +74,42 @@ export function judge(run: ActiveRun, step: Step, record: StepRecord, call: Call
     const data = result.data ? result.data['data'] : (parseJson(text) ?? text);
     return { outcome: { result: done(step, { data }) } };
   }
-  return { outcome: { result: done(step, step.kind === 'ask' ? { answer: optionOf(call, text) } : fieldsOf(result)) } };
+  return step.kind === 'ask'
+    ? afterAnswer(step, call, text.trim())
+    : { outcome: { result: done(step, fieldsOf(result)) } };
 }
 
-function fieldsOf({ text, data }: CallResult): object {
-  const output = data?.['output'] ?? text;
-  return { text, output, json: parseJson(textOf(output)) ?? null, ...data };
+/** What is not whole is left undefined, so that reading it fails. */
+function fieldsOf({ text, data = {} }: CallResult): object {
+  const { output = /^[[(]no output[\])]$/i.test(text) ? '' : text, ...rest } = data;
+  const source = 'stdout' in data ? data['stdout'] : output;
+  const json = typeof source === 'string' ? (parseJson(source) ?? null) : undefined;
+  const given = Object.entries({ output, ...rest }).map(([name, value]) => [
+    name,
+    name === 'exit_code' ? value : (value ?? undefined),
+  ]);
+  return { text, json, ...Object.fromEntries(given) };
 }
 
-/** A later step compares the answer with the option as it is spelt. */
-function optionOf({ part }: Call, text: string): string {
-  const { options = [] }: { options?: string[] } = JSON.parse(part.arguments);
-  const answer = text.trim();
-  return options.includes(answer)
-    ? answer
-    : (options.find((it) => it.toLowerCase() === answer.toLowerCase()) ?? answer);
+/** How long a call worked. A read leaves no record of when it began, and takes no time to speak of. */
+export function workOf(run: ActiveRun, { kind }: Step, call: Call, endedAt: number): number {
+  const began = kind === 'ask' || kind === 'event' ? call.reply.time : call.intent?.time;
+  return subagentOf(run, call)?.runningMs ?? (began === undefined ? 0 : endedAt - Date.parse(began));
+}
+
+/** A later step compares the answer with an option as it is spelt, so anything else is asked again. */
+function afterAnswer(step: Step, { part }: Call, typed: string): Verdict {
+  const input: { question: string; options?: string[] } = JSON.parse(part.arguments);
+  const { question, options = [] } = input;
+  const begun = options.filter((it) => it.toLowerCase().startsWith(typed.toLowerCase()));
+  const answer =
+    options.length === 0 || options.includes(typed)
+      ? typed
+      : (begun.find((it) => it.length === typed.length) ?? (begun.length === 1 ? begun[0] : undefined));
+  if (answer !== undefined) return { outcome: { result: done(step, { answer }) } };
+  return {
+    next: { purpose: 'repair', name: part.name, input: { ...input, question: question.replace(CHOOSE, '') + CHOOSE } },
+  };
 }
 
 /** Nothing is made twice unless the file's `retry` or the user says so. */

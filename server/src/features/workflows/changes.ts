@@ -5,6 +5,7 @@ import type { ActiveRun } from '../../agent/active-run.ts';
 import { readSteps, stepsOf, type Step, type Version } from '../../checkpoints/steps.ts';
 import type { Call } from '../../ledger/history.ts';
 import { capText } from '../../text/cap.ts';
+import { valuesIn } from '../../text/credentials.ts';
 import { describeChange } from '../../workspace/diff.ts';
 
 const MAX_DIFFS = 50;
@@ -55,8 +56,13 @@ export function changesOf(run: ActiveRun, call: Call): StepEvidence['changes'] {
 }
 
 /** What such a call gives is not fit for evidence, whether or not it looks like a key. */
-export function readsSecret(run: ActiveRun, { result }: Call): boolean {
-  if (!result?.seen) return false;
+export function secretsReadBy(run: ActiveRun, { part, result }: Call): string[] | undefined {
+  const { path }: { path?: unknown } = JSON.parse(part.arguments);
+  if (result?.status !== 'done' || !['read_file', 'search'].includes(part.name) || typeof path !== 'string')
+    return undefined;
   const { workspace } = run.toolContext();
-  return workspace.isSecret(workspace.locate(result.seen.path));
+  const whole = result.data?.['content'];
+  return workspace.isSecret(workspace.locate(path))
+    ? valuesIn(typeof whole === 'string' ? whole : result.text)
+    : undefined;
 }

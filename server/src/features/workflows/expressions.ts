@@ -63,7 +63,9 @@ function toCel(value: unknown): unknown {
   // As a Map, so that a key such as "constructor" is only a key.
   const known =
     converted.get(value) ??
-    (Array.isArray(value) ? value.map(toCel) : new Map(Object.entries(value).map(([key, it]) => [key, toCel(it)])));
+    (Array.isArray(value)
+      ? value.map(toCel)
+      : new Map(Object.entries(value).flatMap(([key, it]) => (it === undefined ? [] : [[key, toCel(it)]]))));
   converted.set(value, known);
   return known;
 }
@@ -82,11 +84,11 @@ function fromCel(value: unknown): unknown {
   throw new ValueError('Its value is none that JSON has. Convert it, as with string(…) or .orValue(…)');
 }
 
-/** To CEL, `steps.run-tests` would be a subtraction. */
-function withDashedNames(source: string): string {
+/** To CEL, `steps.run-tests` would be a subtraction, and 9 / 10 would be 0. */
+function adapted(source: string): string {
   return source.replaceAll(
-    /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?<![\w.])(steps|params)\.(\w+(?:-[A-Za-z]\w*)+(?:-\d+)?|\w+-\d+(?=\.[a-z]))/g,
-    (all, root?: string, name?: string) => (root ? `${root}["${name}"]` : all),
+    /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\/\/.*|\/|(?<![\w.])(steps|params)\.(\w+(?:-[A-Za-z]\w*)+(?:-\d+)?|\w+-\d+(?=\.[a-z]))/g,
+    (all, root?: string, name?: string) => (root ? `${root}["${name}"]` : all === '/' ? '* 1.0 /' : all),
   );
 }
 
@@ -95,7 +97,11 @@ function explained<T>(source: string, work: () => T): T {
     return work();
   } catch (error) {
     const reason = String(Object(error).summary ?? messageOf(error)).replace(/\.$/, '');
-    throw new ValueError(`In \${${headOf(source.trim(), MAX_QUOTED_CHARACTERS)}}: ${headOf(reason, 500)}.`);
+    const isCut = /^No such key: (output|stdout|json|content)$/.test(reason);
+    const hint = isCut
+      ? ' A step has none where its result is too large to keep whole. Narrow it, or write it to a file.'
+      : '';
+    throw new ValueError(`In \${${headOf(source.trim(), MAX_QUOTED_CHARACTERS)}}: ${headOf(reason, 500)}.${hint}`);
   }
 }
 
@@ -106,7 +112,7 @@ function parse(source: string, names: readonly string[]): ParseResult {
     environments.get(known) ?? names.reduce((it, name) => it.registerVariable(name, 'dyn'), base.clone());
   environments.set(known, environment);
   const key = `${known} ${source}`;
-  const expression = parsed.get(key) ?? environment.parse(withDashedNames(source));
+  const expression = parsed.get(key) ?? environment.parse(adapted(source));
   parsed.set(key, expression);
   return expression;
 }

@@ -27,14 +27,14 @@ export interface Workflows extends Feature {
 
 const load = (): Promise<typeof import('./loaded.ts')> => import('./loaded.ts');
 
-export function createWorkflows({ db, runs }: Ledger, surroundings: () => Surroundings): Workflows {
+export function createWorkflows({ db, runs, events, sessions }: Ledger, surroundings: () => Surroundings): Workflows {
   const records = new Records(db);
   const alarms = new Alarms(records, surroundings);
 
   async function served(): Promise<Workflows['handlers']> {
     const { launchingHandlers, inspectingHandlers, eventHandlers } = await load();
     const given = [surroundings(), records] as const;
-    return { ...launchingHandlers(...given), ...inspectingHandlers(...given), ...eventHandlers(...given) };
+    return { ...launchingHandlers(...given), ...inspectingHandlers(...given), ...eventHandlers(...given, alarms) };
   }
 
   return {
@@ -59,8 +59,11 @@ export function createWorkflows({ db, runs }: Ledger, surroundings: () => Surrou
         ? load().then(({ WorkflowStage }) => new WorkflowStage(run, records, alarms))
         : undefined,
     progressIn(sessionId) {
-      const run = runs.current(sessionId) ?? runs.latest(sessionId);
-      return run?.settings.model === WORKFLOW ? progressOf(surroundings(), records, run) : undefined;
+      // One that was withdrawn from the queue has no event.
+      const run = runs.current(sessionId) ?? runs.find(events.runAt(sessions.get(sessionId).head) ?? '');
+      return run?.sessionId === sessionId && run.settings.model === WORKFLOW
+        ? progressOf(surroundings(), records, run)
+        : undefined;
     },
     resume: () => alarms.resume(),
     stop: () => alarms.stop(),

@@ -25,15 +25,16 @@ const Result = z.looseObject({ status: z.enum(['done', 'failed', 'skipped']), er
 const Outcome = z.object({ result: Result, final: z.boolean().optional(), denied: z.boolean().optional() });
 export type Outcome = z.infer<typeof Outcome>;
 
-/** `repair` asks for an answer again as JSON. `doubt` asks the user about a call that a crash cut off. */
+/** `repair` asks again for an answer that did not fit. `doubt` asks the user about a call that a crash cut off. */
 const NextCall = z.object({ purpose: z.enum(['try', 'repair', 'doubt']), name: z.string(), input: Fields });
 export type NextCall = z.infer<typeof NextCall>;
 
 const Attempt = z.object({
   startedAt: z.number(),
   limitMs: z.number().optional(),
+  workMs: z.number(),
   /** The call whose result is awaited. */
-  open: NextCall.pick({ purpose: true }).extend({ itemId: z.string() }).optional(),
+  open: NextCall.pick({ purpose: true }).extend({ itemId: z.string(), since: z.number() }).optional(),
   next: NextCall.optional(),
   repairs: z.int().optional(),
   sessionId: z.string().optional(),
@@ -51,6 +52,10 @@ export const StepRecord = z.object({
   loop: z.object({ items: z.array(z.unknown()).optional(), total: z.int(), finished: z.int() }).optional(),
   startedAt: z.number(),
   tries: z.int(),
+  /** Without the time that it waited for an approval, or for steps beside it. */
+  workMs: z.number(),
+  /** What it read from a secret file. */
+  secrets: z.array(z.string()).optional(),
   attempt: Attempt.optional(),
   retryAt: z.number().optional(),
   /** That of its last try, and in the end the step's. */
@@ -146,9 +151,9 @@ export class Records {
     this.#db.run('INSERT INTO workflow_events VALUES (NULL, ?, ?, NULL, ?)', runId, name, data);
   }
 
-  unread(runId: string): number {
-    const sql = 'SELECT count(*) AS count FROM workflow_events WHERE run_id = ? AND call_id IS NULL';
-    return this.#db.get<{ count: number }>(sql, runId)?.count ?? 0;
+  unread(runId: string): { count: number; bytes: number } {
+    const sql = `SELECT count(*) AS count, total(octet_length(data)) AS bytes FROM workflow_events WHERE run_id = ? AND call_id IS NULL`;
+    return this.#db.get(sql, runId) ?? { count: 0, bytes: 0 };
   }
 
   /** The data of the oldest event of this name that no other call has taken. */

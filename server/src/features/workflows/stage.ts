@@ -1,4 +1,5 @@
 // Leads a workflow's run in the model's place. Each reply is the calls of the steps that can begin.
+import { isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { WorkflowProgress } from '../../../../protocol/methods/workflows.ts';
@@ -9,11 +10,12 @@ import { WORKFLOW, type CallResult } from '../../ledger/event-types.ts';
 import { callId, type Call } from '../../ledger/history.ts';
 import { newId } from '../../ledger/ids.ts';
 import { headOf } from '../../text/cap.ts';
-import { knownKeys, Mask, MASKED } from '../../text/credentials.ts';
+import { knownKeys, Mask } from '../../text/credentials.ts';
 import { parseJson } from '../../text/json.ts';
+import { placeOf } from '../../workspace/paths.ts';
 import type { Alarms } from './alarms.ts';
-import { callOf, judge } from './calls.ts';
-import { changesOf, readsSecret } from './changes.ts';
+import { callOf, judge, workOf } from './calls.ts';
+import { changesOf, secretsReadBy } from './changes.ts';
 import { ValueError } from './expressions.ts';
 import { maskValue } from './masking.ts';
 import { readWorkflow } from './read.ts';
@@ -21,7 +23,7 @@ import type { Plan, Records, StepRecord } from './records.ts';
 import { render, textOf } from './templates.ts';
 import { workflowTools } from './tools.ts';
 import { Trace } from './trace.ts';
-import { Walk, type Passage } from './walk.ts';
+import { Walk, type Passage, type Planned } from './walk.ts';
 import { flatten, type Step, type Workflow } from './workflow.ts';
 
 const MAX_OUTPUT_CHARACTERS = 4_000_000;
@@ -35,7 +37,6 @@ export class WorkflowStage implements Stage {
   readonly #plan: Plan;
   readonly #workflow: Workflow;
   readonly #steps: Map<string, Step>;
-  readonly #mask: Mask;
   readonly #trace: Trace;
 
   constructor(run: ActiveRun, records: Records, alarms: Alarms) {
@@ -47,8 +48,8 @@ export class WorkflowStage implements Stage {
     if (!workflow) throw new CairnError('workflow_invalid', `${path}:${problems[0]?.line}: ${problems[0]?.message}`);
     this.#workflow = workflow;
     this.#steps = new Map(flatten(workflow.steps).map((step) => [step.id, step]));
-    this.#mask = new Mask(knownKeys(run.environment, run.parts.keyVariables(run.config()))).with(run.settings.secrets);
-    this.#trace = new Trace(records.steps(run.id), this.#mask, evidence);
+    const mask = new Mask(knownKeys(run.environment, run.parts.keyVariables(run.config()))).with(run.settings.secrets);
+    this.#trace = new Trace(records.steps(run.id), mask, evidence);
     this.recipe = {
       tools: workflowTools(run.parts, run.settings.pins.model),
       limitOf: ({ part }) => this.#trace.find(part.id)?.attempt?.limitMs,
@@ -92,7 +93,7 @@ export class WorkflowStage implements Stage {
   #dueOf({ id, attempt }: StepRecord): number | undefined {
     const { kind } = this.#steps.get(id) ?? {};
     if ((kind !== 'ask' && kind !== 'event') || !attempt?.open || attempt.limitMs === undefined) return undefined;
-    return attempt.startedAt + attempt.limitMs;
+    return attempt.open.since + attempt.limitMs;
   }
 
   #setAlarm(): void {
@@ -108,8 +109,10 @@ export class WorkflowStage implements Stage {
       const { result } = call;
       if (!step || !result || record.attempt?.open?.itemId !== call.id) continue;
       this.#trace.noteChanges(record, () => changesOf(run, call));
-      if (record.evidence && readsSecret(run, call)) record.evidence.output = MASKED;
+      const secrets = secretsReadBy(run, call);
+      if (secrets) this.#trace.hide(record, secrets);
       const endedAt = result.time ? Date.parse(result.time) : Date.now();
+      if (record.attempt.open.purpose !== 'doubt') record.attempt.workMs += workOf(run, step, call, endedAt);
       Object.assign(record.attempt, judge(run, step, record, call, result), { open: undefined, endedAt });
       this.#trace.touch(record);
     }
@@ -124,11 +127,11 @@ export class WorkflowStage implements Stage {
     }
   }
 
-  #call(calls: Walk['calls']): void {
+  #call(calls: Planned[]): void {
     const replyId = newId('e');
     const parts = calls.map(({ record, attempt, call: { purpose, name, input } }, index) => {
       record.itemId = callId(replyId, index);
-      Object.assign(attempt, { open: { purpose, itemId: record.itemId }, next: undefined });
+      Object.assign(attempt, { open: { purpose, itemId: record.itemId, since: Date.now() }, next: undefined });
       this.#trace.touch(record);
       return { type: 'call' as const, id: record.key, name, arguments: JSON.stringify(input) };
     });
@@ -141,7 +144,8 @@ export class WorkflowStage implements Stage {
     const fail = (message: string): void =>
       parts.ledger.runs.update(id, { ending: { outcome: 'failed', error: { code: 'step_failed', message } } });
     if (failure) {
-      const at = `${this.#plan.path}:${this.#steps.get(failure.id)?.line}`;
+      const { path } = this.#plan;
+      const at = `${isAbsolute(path) ? placeOf(this.#run.root, path).label : path}:${this.#steps.get(failure.id)?.line}`;
       return fail(`The step ${failure.key} failed (${at}). ${this.#trace.errorOf(failure)}`);
     }
     let output: unknown;
@@ -149,14 +153,14 @@ export class WorkflowStage implements Stage {
       output = render(wanted, { params: this.#plan.params, steps: results });
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;
-      return fail(`The steps have run, but the output cannot be made. ${this.#mask.text(error.message)}`);
+      return fail(`The steps have run, but the output cannot be made. ${this.#trace.mask.text(error.message)}`);
     }
     const text = output instanceof Object ? JSON.stringify(output, undefined, 2) : textOf(output);
     if (text.length > MAX_OUTPUT_CHARACTERS)
       return fail('The output is over 4,000,000 characters. Write it to a file.');
     journal.append(ownReply(WORKFLOW, [{ type: 'text', text: text.trim() ? text : `${name} has finished.` }]));
     parts.ledger.runs.update(id, { ending: { outcome: 'completed', output } });
-    this.#records.setOutput(id, maskValue(this.#mask, output));
+    this.#records.setOutput(id, maskValue(this.#trace.mask, output));
   }
 
   /** A run that is told to end may have steps that finished since its last pass. */
@@ -167,6 +171,10 @@ export class WorkflowStage implements Stage {
       if (outcome?.result.status !== 'done') continue;
       this.#trace.endTry(record, outcome, undefined);
       this.#trace.finish(record, outcome.result);
+    }
+    for (const record of this.#trace.unfinished()) {
+      const items = record.loop?.items?.filter((_, index) => this.#trace.finished(`${record.key}[${index}]`));
+      this.#trace.count(record, items?.length ?? 0);
     }
     this.#run.parts.ledger.db.transaction(() => this.#save());
   }

@@ -2,7 +2,7 @@
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { StepEvidence, StepProgress } from '../../../../protocol/methods/workflows.ts';
 import { headOf } from '../../text/cap.ts';
-import type { Mask } from '../../text/credentials.ts';
+import { MASKED, type Mask } from '../../text/credentials.ts';
 import { maskValue } from './masking.ts';
 import type { Attempt, Outcome, StepRecord } from './records.ts';
 import { inside, outlineOf, type Result, type Step } from './workflow.ts';
@@ -21,7 +21,7 @@ export class Trace {
   /** By id. A loop's whole is apart from its items. */
   readonly #latest = new Map<string, StepRecord>();
   readonly #latestLoop = new Map<string, StepRecord>();
-  readonly #mask: Mask;
+  #mask: Mask;
   readonly #keepsEvidence: boolean;
   #tries = 0;
   #characters = 0;
@@ -32,7 +32,19 @@ export class Trace {
     for (const record of records) {
       this.#add(record);
       this.#tries += record.tries;
+      this.#characters += JSON.stringify(record.outcome ?? '').length;
+      if (record.secrets) this.#mask = this.#mask.with(record.secrets);
     }
+  }
+
+  get mask(): Mask {
+    return this.#mask;
+  }
+
+  hide(record: StepRecord, secrets: string[]): void {
+    record.secrets = secrets;
+    this.#mask = this.#mask.with(secrets);
+    if (record.evidence) record.evidence.output = MASKED;
   }
 
   find(key: string): StepRecord | undefined {
@@ -64,7 +76,7 @@ export class Trace {
 
   begin({ id }: Step, suffix: string, loop?: StepRecord['loop']): StepRecord {
     const evidence = this.#keepsEvidence ? { tries: [], changes: [] } : undefined;
-    const record: StepRecord = { key: id + suffix, id, loop, startedAt: Date.now(), tries: 0, evidence };
+    const record: StepRecord = { key: id + suffix, id, loop, startedAt: Date.now(), tries: 0, workMs: 0, evidence };
     this.#add(record);
     this.touch(record);
     return record;
@@ -79,9 +91,14 @@ export class Trace {
   beginTry(record: StepRecord, limitMs: number | undefined): Attempt {
     if (++this.#tries > MAX_TRIES)
       throw new CairnError('iteration_limit', `Stopped at ${record.key}: a workflow may try 10,000 steps in one run.`);
+    if (this.#characters > MAX_RESULT_CHARACTERS)
+      throw new CairnError(
+        'too_large',
+        `Stopped at ${record.key}: the steps' results are over 100 MB. Write them to files.`,
+      );
     Object.assign(record, { tries: record.tries + 1, retryAt: undefined });
     this.touch(record);
-    return (record.attempt = { startedAt: Date.now(), limitMs });
+    return (record.attempt = { startedAt: Date.now(), limitMs, workMs: 0 });
   }
 
   noteInput({ evidence }: StepRecord, input: unknown): void {
@@ -125,11 +142,8 @@ export class Trace {
       if (status !== 'skipped' && Object.keys(output).length > 0) evidence.output ??= maskValue(this.#mask, output);
     }
     this.touch(record);
-    if ((this.#characters += JSON.stringify(result).length) <= MAX_RESULT_CHARACTERS) return record;
-    throw new CairnError(
-      'too_large',
-      `Stopped at ${record.key}: the steps' results are over 100 MB. Write them to files.`,
-    );
+    this.#characters += JSON.stringify(result).length;
+    return record;
   }
 
   errorOf({ outcome }: StepRecord): string | undefined {

@@ -36,7 +36,7 @@ const FIELDS: Record<StepKind, string[]> = {
   steps: [],
   parallel: [],
 };
-const TOOL_FIELDS: Record<string, string[]> = { run_command: ['exit_code'], read_file: ['content'] };
+const TOOL_FIELDS: Record<string, string[]> = { run_command: ['exit_code', 'stdout'], read_file: ['content'] };
 
 /** In the order of the file. */
 export function flatten(steps: Step[]): Step[] {

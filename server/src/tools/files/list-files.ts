@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { defineTool } from '../../agent/tool.ts';
+import { defineTool, type ToolOutput } from '../../agent/tool.ts';
 import type { Place } from '../../workspace/workspace.ts';
 import { firstLines, ripgrep, scopeOf, type Searcher } from './ripgrep.ts';
 
@@ -29,7 +29,7 @@ export async function listFolder(
   glob: string | undefined,
   context: Searcher,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<ToolOutput> {
   const scope = await scopeOf(place, glob, context.workspace.root);
   const files: string[] = [];
   const take = (record: string): boolean => {
@@ -41,7 +41,8 @@ export async function listFolder(
   const entries = files.length > MAX_LISTED ? overview(files, depth) : files;
   const lines = firstLines(entries, MAX_LISTED, 'Give a narrower path or glob.');
   if (files.length === MAX_COUNTED) lines.push(`[Stopped at ${MAX_COUNTED} files. Give a narrower path.]`);
-  return [...lines, ...(note ? [note] : [])].join('\n') || 'No files.';
+  const data = { output: files.length === MAX_COUNTED || note ? null : files.join('\n') };
+  return { text: [...lines, ...(note ? [note] : [])].join('\n') || 'No files.', data };
 }
 
 export const listFiles = defineTool({
@@ -57,7 +58,7 @@ export const listFiles = defineTool({
     return {
       kind: 'read',
       place,
-      run: async ({ signal }) => ({ text: await listFolder(place, glob, context, signal) }),
+      run: ({ signal }) => listFolder(place, glob, context, signal),
     };
   },
 });

@@ -1,6 +1,6 @@
 import { messageOf } from '../../../../protocol/errors.ts';
 import type { Action } from '../../agent/tool.ts';
-import { WorkspaceError, type FileChange, type Place, type Workspace } from '../../workspace/workspace.ts';
+import { NoChange, WorkspaceError, type FileChange, type Place, type Workspace } from '../../workspace/workspace.ts';
 import { withholdFailure } from './withhold.ts';
 
 function refuseBrokenNotebook({ place, after }: FileChange): void {
@@ -25,7 +25,7 @@ export function propose(
     const before = await workspace.readText(place);
     const change = { place, before, after: await rewrite(before, place) };
     if (change.after === before) {
-      throw new WorkspaceError(
+      throw new NoChange(
         `That would change nothing in ${place.label}. Line endings are kept as they are: to convert them, use a command.`,
       );
     }

@@ -6,8 +6,6 @@ import { readMedia } from '../../workspace/media.ts';
 import { WorkspaceError, type Place, type Workspace } from '../../workspace/workspace.ts';
 import { missing } from './missing.ts';
 
-/** For a workflow, which is given the whole file or nothing. */
-const MAX_CONTENT_CHARACTERS = 1_000_000;
 const PAGE_LINES = 2000;
 const PAGE_CHARACTERS = 40_000;
 
@@ -75,7 +73,9 @@ export const readFile = defineTool({
     limit: z.int().min(1).optional().describe('Number of lines'),
     column: z.int().min(1).optional().describe('To continue a line that was cut'),
   }),
-  prepare({ path, offset = 1, limit = PAGE_LINES, column = 1 }, { workspace }) {
+  prepare({ path, ...part }, { workspace }) {
+    const { offset = 1, limit = PAGE_LINES, column = 1 } = part;
+    const isAll = Object.keys(part).length === 0;
     const place = workspace.locate(path);
     const start = { offset: Math.max(1, offset), column };
     return {
@@ -102,7 +102,7 @@ export const readFile = defineTool({
         return {
           text: (await pageOf(pieces)) || '[The file is empty.]',
           seen: whole === undefined ? undefined : { path: place.path, fingerprint: fingerprint(whole) },
-          data: { content: whole !== undefined && whole.length <= MAX_CONTENT_CHARACTERS ? whole : null },
+          data: { content: whole ?? null, ...(isAll && { output: whole ?? null }) },
         };
       },
     };

@@ -92,7 +92,8 @@ export const search = defineTool({
 
         const found = hits.toSorted(byPath).map(({ label, line }) => `${label}:${line}`);
         const lines = firstLines(found, MAX_MATCHES, 'Give a narrower pattern, path or glob.');
-        return { text: [...lines, ...(note ? [note] : [])].join('\n') || 'No matches.' };
+        const data = { output: found.length > MAX_MATCHES || note ? null : found.join('\n') };
+        return { text: [...lines, ...(note ? [note] : [])].join('\n') || 'No matches.', data };
       },
     };
   },

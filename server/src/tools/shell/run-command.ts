@@ -1,6 +1,12 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { defineTool, type Execution, type ToolContext, type ToolOutput } from '../../agent/tool.ts';
+import {
+  defineTool,
+  MAX_DATA_CHARACTERS,
+  type Execution,
+  type ToolContext,
+  type ToolOutput,
+} from '../../agent/tool.ts';
 import { Capture } from '../../workspace/capture.ts';
 import { shellFor } from '../../workspace/programs.ts';
 import type { Confinement } from '../../workspace/sandbox.ts';
@@ -60,7 +66,7 @@ function launch(
   { workspace, variables, sandbox, outputFolder }: ToolContext,
   supervisor: Supervisor,
   command: string,
-  job: Pick<Job, 'timeoutMs' | 'signal' | 'output' | 'endSurvivors'>,
+  job: Pick<Job, 'timeoutMs' | 'signal' | 'output' | 'stdout' | 'endSurvivors'>,
   confinement: Confinement | undefined,
 ): Promise<Exit> {
   const whole: Job = {
@@ -78,14 +84,24 @@ async function inForeground(
   seconds: number,
   execution: Execution,
 ): Promise<ToolOutput> {
-  const { signal, confinement } = execution;
+  const { signal, confinement, forProgram } = execution;
   const capture = new Capture(context.outputFolder);
-  const output = (text: string): void => execution.progress(capture.add(text));
+  const whole = { output: '', stdout: '' };
+  // What goes past the limit is dropped whole later on.
+  const keep = (name: keyof typeof whole, text: string): void => {
+    if (forProgram && whole[name].length <= MAX_DATA_CHARACTERS) whole[name] += text;
+  };
+  function output(raw: string): void {
+    const text = capture.add(raw);
+    keep('output', text);
+    execution.progress(text);
+  }
+  const stdout = forProgram ? (text: string): void => keep('stdout', text) : undefined;
   const exit = await launch(
     context,
     context.supervisor,
     command,
-    { timeoutMs: seconds * 1000, signal, output },
+    { timeoutMs: seconds * 1000, signal, output, stdout },
     confinement,
   );
   const problem = explain(exit, seconds, confinement);
@@ -93,7 +109,11 @@ async function inForeground(
   return {
     text: [said, problem, survivorNote(exit)].filter(Boolean).join('\n') || '[No output]',
     failed: problem !== undefined,
-    data: { output: said, exit_code: exit.ended ? null : (exit.code ?? null) },
+    data: {
+      output: whole.output.replace(/\n$/, ''),
+      stdout: whole.stdout.replace(/\n$/, ''),
+      exit_code: exit.ended ? null : (exit.code ?? null),
+    },
   };
 }
 
