@@ -29,6 +29,7 @@ export const ERROR_CODES = {
   tool_failed: 'A tool that was called directly failed.',
   tool_denied: 'Policy, a hook or the user refused a tool that was called directly.',
   workflow_invalid: 'A workflow has mistakes, so nothing of it ran. `data.problems` has each, with its line.',
+  step_denied: 'Policy, a hook or the user refused a step of a workflow.',
   step_failed: 'A step of a workflow failed.',
   invalid_trigger: "An automation's trigger or time zone cannot work.",
   automation_busy: 'An occurrence of the automation is under way.',

@@ -216,7 +216,7 @@ describe('a workflow', () => {
     const lab = await openLab();
     const steps = [{ id: 'group', retry: 3, parallel: [{ assert: false }, sh('a', 'touch a', { retry: 3 })] }];
     const { stop, answer } = await startFlow(lab, { steps }, ASKING);
-    assert.equal((await answer((await stop()).wait, 'deny')).error.code, 'step_failed');
+    assert.equal((await answer((await stop()).wait, 'deny')).error.code, 'step_denied');
   });
 
   it("asks again for JSON that fits, without redoing the agent's work", async () => {

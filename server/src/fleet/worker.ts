@@ -71,12 +71,9 @@ export async function work(surroundings: Surroundings, client: Client, queue: Qu
       const { verdict } = errorOf(
         new CairnError('invalid_params', 'This worker cannot read the job. Update Cairn on it.'),
       );
-      return void (await persist(
-        queue,
-        () => queue.finish(claim, { verdict: { ...verdict, jobId, repository: '' } }, undefined),
-        lost,
-        warn,
-      ));
+      const result = { verdict: { ...verdict, jobId, repository: '' } };
+      await persist(queue, () => queue.finish(claim, result, undefined), lost, warn);
+      return;
     }
     const { repository, ref, metadata, callback } = job;
     const startedAt = new Date().toISOString();

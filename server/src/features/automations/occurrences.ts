@@ -101,7 +101,7 @@ export class Occurrences {
     if (occurrence.outcome) return;
     const { tries, automationId } = occurrence;
     // To ask again for what the user has just denied would be to nag.
-    const isLast = tries > this.#store.get(automationId).definition.retries || error.code === 'tool_denied';
+    const isLast = tries > this.#store.get(automationId).definition.retries || error.code === 'step_denied';
     const retryAt = this.#surroundings.clock.now() + Math.min(FIRST_RETRY_MS * BACKOFF ** (tries - 1), MAX_RETRY_MS);
     this.#update(occurrence, {
       ...change,
@@ -111,7 +111,7 @@ export class Occurrences {
   }
 
   #update({ id }: OccurrenceRecord, change: Partial<OccurrenceRecord>): void {
-    this.#surroundings.parts.ledger.db.durably(() => this.#store.updateOccurrence(id, change));
+    this.#store.updateOccurrence(id, change);
   }
 
   async #offer(

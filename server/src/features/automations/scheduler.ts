@@ -121,7 +121,7 @@ export class Scheduler {
     const { parts, clock } = this.#surroundings;
     const { id } = automation;
     const isSingly = automation.nextAt === undefined && (await this.#takesOneEvent(automation));
-    parts.ledger.db.durably(
+    parts.ledger.db.transaction(
       () => this.#store.open(id) ?? beginIfDue(this.#store, this.#store.get(id), clock.now(), isSingly),
     );
   }

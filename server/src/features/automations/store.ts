@@ -146,9 +146,11 @@ export class Store {
     const record = OccurrenceRecord.parse({ ...this.occurrence(id), ...change });
     const isOpen = record.endedAt === undefined;
     const sql = 'UPDATE occurrences SET open = ?, mail_at = ?, record = ? WHERE id = ?';
-    this.#db.run(sql, Number(isOpen), record.mail?.dueAt ?? null, JSON.stringify(record), id);
-    if (!isOpen)
-      this.#db.run('UPDATE automation_events SET payload = NULL, occurrence_id = NULL WHERE occurrence_id = ?', id);
+    this.#db.transaction(() => {
+      this.#db.run(sql, Number(isOpen), record.mail?.dueAt ?? null, JSON.stringify(record), id);
+      if (!isOpen)
+        this.#db.run('UPDATE automation_events SET payload = NULL, occurrence_id = NULL WHERE occurrence_id = ?', id);
+    });
     this.#changed(record.automationId);
     return record;
   }

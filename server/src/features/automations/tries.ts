@@ -18,7 +18,7 @@ export function needAt({ parts }: Surroundings, root: string, environment: Envir
 /** An occurrence has one session for all its tries. It is archived, so that a list of chats does not fill with them. */
 function sessionFor({ parts }: Surroundings, store: Store, automationId: string, id: string): SessionRecord {
   const { db, sessions } = parts.ledger;
-  return db.durably(() => {
+  return db.transaction(() => {
     const { root, definition, sessionId: growing } = store.get(automationId);
     const grows = definition.context === 'growing';
     const known = store.occurrence(id).sessionId ?? (grows ? growing : undefined);

@@ -77,7 +77,7 @@ function redact(event: SharedEvent, vet: (text: string) => string): SharedEvent 
     case 'end': {
       const { outcome, error } = event;
       // A step's failure quotes its result.
-      const message = error?.code === 'step_failed' ? REDACTED : vet(error?.message ?? '');
+      const message = error?.code.startsWith('step_') ? REDACTED : vet(error?.message ?? '');
       return { ...placement, type: 'end', outcome, error: error && { ...error, message } };
     }
   }

@@ -138,11 +138,13 @@ export class WorkflowStage implements Stage {
     this.#run.journal.append(ownReply(WORKFLOW, parts), replyId);
   }
 
-  #finish({ results, failure }: Passage): void {
+  #finish({ results, failure, denied }: Passage): void {
     const { id, journal, parts } = this.#run;
     const { name, output: wanted } = this.#workflow;
     const fail = (message: string): void =>
-      parts.ledger.runs.update(id, { ending: { outcome: 'failed', error: { code: 'step_failed', message } } });
+      parts.ledger.runs.update(id, {
+        ending: { outcome: 'failed', error: { code: denied ? 'step_denied' : 'step_failed', message } },
+      });
     if (failure) {
       const { path } = this.#plan;
       const at = `${isAbsolute(path) ? placeOf(this.#run.root, path).label : path}:${this.#steps.get(failure.id)?.line}`;
