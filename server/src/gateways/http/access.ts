@@ -34,6 +34,6 @@ export class Access {
   }
 }
 
-function secretOf({ req }: HttpContext): string | undefined {
+export function secretOf({ req }: HttpContext): string | undefined {
   return /^bearer +(\S+) *$/i.exec(req.header('authorization') ?? '')?.[1];
 }

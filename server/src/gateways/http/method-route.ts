@@ -48,7 +48,7 @@ export function readQuery({ context }: Visit, schema: z.ZodObject): Params {
   return Object.fromEntries(Object.entries(given).map(([name, text]) => [name, typed(schema.shape[name], text)]));
 }
 
-/** Params come from the path, and from a POST's JSON or else the query. A needed `workspace` is by default the server's. */
+/** Params come from the path, and from a body's JSON or else the query. A needed `workspace` is by default the server's. */
 export function methodRoute<M extends MethodName>(
   method: Route['method'],
   path: string,
@@ -60,7 +60,7 @@ export function methodRoute<M extends MethodName>(
   const shape = Object.fromEntries(Object.entries(params.shape).filter(([key]) => !taken.has(key)));
   const needsWorkspace = 'workspace' in shape && !z.safeParse(shape['workspace'], undefined).success;
   if (needsWorkspace) shape['workspace'] = z.optional(shape['workspace']);
-  const hasJson = method === 'POST' && !described.body;
+  const hasJson = (method === 'POST' || method === 'PATCH') && !described.body;
   const [body, query] = hasJson ? [z.object(shape), z.object({})] : [undefined, z.object(shape)];
 
   return {

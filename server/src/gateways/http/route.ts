@@ -23,7 +23,7 @@ export interface Visit {
 }
 
 export interface Route {
-  method: 'GET' | 'POST' | 'DELETE';
+  method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   /** With `:name` for a parameter. */
   path: string;
   /** A public route must itself keep back all that a stranger may not see. */

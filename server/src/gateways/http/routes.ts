@@ -1,8 +1,10 @@
 // The route table.
 import { openAiRoutes } from '../openai/routes.ts';
+import { automationRoutes } from './routes/automations.ts';
 import { dashboardRoutes } from './routes/dashboard.ts';
 import { extensionRoutes } from './routes/extensions.ts';
 import { fileRoutes } from './routes/files.ts';
+import { inboxRoutes } from './routes/inbox.ts';
 import { infoRoutes } from './routes/info.ts';
 import { mcpRoutes } from './routes/mcp.ts';
 import { withOpenApi } from './routes/openapi.ts';
@@ -11,6 +13,7 @@ import { sessionRoutes } from './routes/sessions.ts';
 import { sharedRoutes } from './routes/shared.ts';
 import { signInRoutes } from './routes/sign-in.ts';
 import { toolRoutes } from './routes/tools.ts';
+import { webhookRoute } from './routes/webhook.ts';
 import { workflowRoutes } from './routes/workflows.ts';
 import type { Route } from './route.ts';
 
@@ -24,6 +27,9 @@ export function createRoutes(): Route[] {
     ...toolRoutes,
     ...fileRoutes,
     ...workflowRoutes,
+    ...automationRoutes,
+    webhookRoute,
+    ...inboxRoutes,
     ...extensionRoutes,
     ...openAiRoutes(),
     ...mcpRoutes(),
