@@ -9,7 +9,7 @@ import type { SocketOptions } from '../daemon/connect.ts';
 import type { Output } from './output.ts';
 
 /** They act on this machine, whichever host is chosen. */
-const OF_THIS_MACHINE = ['serve', 'host stop', 'runner', 'worker', 'dispatch'];
+const OF_THIS_MACHINE = ['serve', 'host stop', 'host service', 'runner', 'worker', 'dispatch'];
 const SIGNING = ['login', 'logout'];
 /** They name no folder, or learn of it later, and so can start while the host is away. */
 const UNPLACED = ['acp', 'host', 'host status', 'doctor'];

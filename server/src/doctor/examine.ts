@@ -7,6 +7,7 @@ import { offersOf, type ServerStatus } from '../../../protocol/methods/mcp.ts';
 import { userConfigPath } from '../config/load.ts';
 import type { SocketOptions } from '../daemon/connect.ts';
 import { readBuild } from '../daemon/runtime.ts';
+import { checkAutomations } from './automations.ts';
 import { problem, type Check } from './check.ts';
 import {
   checkDatabase,
@@ -156,4 +157,5 @@ export async function* examine(
             ],
       );
   }
+  yield* await checkAutomations(hasHost ? client : undefined, options);
 }

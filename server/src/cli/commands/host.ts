@@ -7,7 +7,9 @@ import type { Result } from '../../../../protocol/methods.ts';
 import { findSocket, openSocket, type HostSocket } from '../../daemon/connect.ts';
 import { openLink } from '../../daemon/link.ts';
 import { readPointer } from '../../daemon/pointer.ts';
+import { noteStop } from '../../daemon/service/folder.ts';
 import { examples, type AddCommand, type Context } from '../context.ts';
+import { addService } from './service.ts';
 
 const STOP_MS = 15_000;
 const POLL_MS = 10;
@@ -40,8 +42,12 @@ export const addHost: AddCommand = (program, context) => {
     .addHelpText('after', examples('cairn host stop'))
     .action(async () => {
       const stopped = await ifRunning(context, (client) => stop(client, context.host.home));
-      context.stdout.line(stopped ? `Stopped the host, process ${stopped}.` : 'No host is running.');
+      context.stdout.line(stopped ? `Stopped the host, process ${stopped.pid}.` : 'No host is running.');
+      if (stopped?.isKept)
+        context.stderr.line('The service leaves it stopped, until a client starts it or you log in again.');
     });
+
+  addService(host, context);
 };
 
 /** It names no protocol, so that a host of any version can be seen and stopped. */
@@ -62,8 +68,9 @@ async function ifRunning<T>(context: Context, use: (client: Client) => Promise<T
   }
 }
 
-async function stop(client: Client, home: string): Promise<number> {
+async function stop(client: Client, home: string): Promise<{ pid: number; isKept: boolean }> {
   const { pid } = await client.call('host/status', {});
+  const isKept = noteStop(home, pid);
   await client.call('host/stop', {});
   // The pointer goes last, once the ledger is closed.
   for (let waited = 0; readPointer(home).pointer?.pid === pid; waited += POLL_MS) {
@@ -71,7 +78,7 @@ async function stop(client: Client, home: string): Promise<number> {
       throw new CairnError('host_unavailable', `The host, process ${pid}, has not stopped. See its log.`);
     await sleep(POLL_MS);
   }
-  return pid;
+  return { pid, isKept };
 }
 
 function describe(
