@@ -18,6 +18,7 @@ import { addDeny } from './commands/deny.ts';
 import { addDoctor } from './commands/doctor.ts';
 import { addFleet } from './commands/fleet.ts';
 import { addHost } from './commands/host.ts';
+import { addInbox } from './commands/inbox.ts';
 import { addLogin } from './commands/login.ts';
 import { addMcpServer } from './commands/mcp-server.ts';
 import { addMemory } from './commands/memory/index.ts';
@@ -109,6 +110,7 @@ const COMMANDS = [
   addSessions,
   addWorkflow,
   addAutomations,
+  addInbox,
   addMemory,
   addBackground,
   addModels,

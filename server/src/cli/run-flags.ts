@@ -31,7 +31,7 @@ export interface RunFlags extends LimitFlags {
   tools: boolean;
 }
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function withRunFlags(command: Command): Command {
   command
@@ -60,7 +60,7 @@ export function withLimitFlags(command: Command): Command {
     .option('--max-cost <dollars>', 'pause and ask when the run has cost this much', positive('US dollars'));
 }
 
-function positive(unit: string): (value: string) => number {
+export function positive(unit: string): (value: string) => number {
   return (value) => {
     if (Number(value) > 0 && Number.isFinite(Number(value))) return Number(value);
     throw new InvalidArgumentError(`Give a number of ${unit} above 0.`);

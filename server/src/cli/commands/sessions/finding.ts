@@ -1,7 +1,8 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { Item } from '../../../../../protocol/items.ts';
 import type { Session } from '../../../../../protocol/resources.ts';
 import { examples, type AddCommand, type Context } from '../../context.ts';
+import { wholeNumber } from '../../numbers.ts';
 import type { Output } from '../../output.ts';
 import { findSession, SESSION_HELP, sessionLine } from '../../sessions.ts';
 
@@ -18,10 +19,7 @@ function withFilter(command: Command): Command {
   return command
     .option('--all', 'of every folder')
     .option('--archived', 'only archived sessions')
-    .option('-n, --limit <count>', 'at most this many', (value) => {
-      if (/^[1-9]\d*$/.test(value)) return Number(value);
-      throw new InvalidArgumentError('Give a whole number above 0.');
-    })
+    .option('-n, --limit <count>', 'at most this many', wholeNumber(1))
     .option('--json', 'print an array');
 }
 
