@@ -43,6 +43,6 @@ export async function loginTo(
     'key_missing',
     command
       ? `${setting} printed no password. Try it in a terminal.`
-      : `The host does not have ${name}, the password of mail.${protocol}. Set it and restart the host, or use password_command.`,
+      : `The host does not have ${name}, the password of mail.${protocol}. Set it and run \`cairn automations keep-keys\`, or use password_command.`,
   );
 }

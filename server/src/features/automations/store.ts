@@ -26,6 +26,8 @@ const AutomationRecord = z.object({
   /** Rises whenever its source must start afresh. */
   epoch: z.int(),
   sourceState: z.unknown().optional(),
+  /** The ledger's latest event that its source's state takes into account. */
+  idleSeq: z.int().optional(),
   secret: z.string().optional(),
   /** The session that grows. */
   sessionId: z.string().optional(),

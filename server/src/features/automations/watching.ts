@@ -31,19 +31,15 @@ export async function checkSource(trigger: TriggerOf<Polled>, config: Config): P
   (await sourceOf(trigger)).check(trigger, config);
 }
 
-/** What an automation's occurrences have changed in its own folder, from some point on. */
-function changesOf({ parts }: Surroundings, store: Store, { id, root }: AutomationRecord): () => string[] {
+/** What an automation's occurrences have changed in its own folder, after an event of the ledger. */
+function changesOf({ parts }: Surroundings, store: Store, { id, root }: AutomationRecord, after: number): string[] {
   const { events, sessions } = parts.ledger;
-  let seen = events.latestSeq();
-  return () => {
-    const [after, recent] = [seen, store.occurrencesOf(id, 2)];
-    seen = events.latestSeq();
-    return recent
-      .flatMap(({ sessionId, reviewSessionId }) => [sessionId, reviewSessionId])
-      .flatMap((it) =>
-        it && sessions.find(it)?.workspace === root ? [...readSteps(events, it, after).steps.keys()] : [],
-      );
-  };
+  return store
+    .occurrencesOf(id, 2)
+    .flatMap(({ sessionId, reviewSessionId }) => [sessionId, reviewSessionId])
+    .flatMap((it) =>
+      it && sessions.find(it)?.workspace === root ? [...readSteps(events, it, after).steps.keys()] : [],
+    );
 }
 
 export async function keepWatching(
@@ -57,7 +53,7 @@ export async function keepWatching(
   const { parts, clock } = surroundings;
   const { db, inbox } = parts.ledger;
   const { id, root, epoch } = automation;
-  const changed = changesOf(surroundings, store, automation);
+  let idleSeq = automation.idleSeq ?? parts.ledger.events.latestSeq();
   let failing: { since: number; count: number; isTold: boolean } | undefined;
 
   const watch: Omit<Watch, 'state'> = {
@@ -74,14 +70,16 @@ export async function keepWatching(
         const fresh = events.filter((event) => store.note(id, event.key, clock.now(), event));
         if (fresh.length > 0) store.forgetOldKeys(id);
         if (fresh.length > 0 || JSON.stringify(state) !== JSON.stringify(now.sourceState))
-          store.update(id, { sourceState: state });
+          store.update(id, { sourceState: state, idleSeq });
       });
       if (failing) report(undefined);
       failing = undefined;
     },
     async idle() {
       while (store.open(id)) await store.changes.next(signal);
-      return changed();
+      const changed = changesOf(surroundings, store, automation, idleSeq);
+      idleSeq = parts.ledger.events.latestSeq();
+      return changed;
     },
     sleep: (ms) => clock.until(clock.now() + ms, signal),
     signal,

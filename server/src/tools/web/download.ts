@@ -25,6 +25,7 @@ const HEADERS = {
 export interface Route {
   mayBePrivate: boolean;
   proxyEnv: Record<string, string> | undefined;
+  headers?: Record<string, string>;
   signal: AbortSignal;
 }
 
@@ -56,7 +57,7 @@ function checkForProxy(url: URL, signal: AbortSignal): Promise<void> {
 }
 
 /** The caller destroys the response. */
-export async function get(url: URL, { mayBePrivate, proxyEnv, signal }: Route): Promise<IncomingMessage> {
+export async function get(url: URL, { mayBePrivate, proxyEnv, headers, signal }: Route): Promise<IncomingMessage> {
   if (!mayBePrivate) {
     const address = addressIn(url);
     if (address && isPrivateAddress(address)) throw refusal(url);
@@ -69,7 +70,7 @@ export async function get(url: URL, { mayBePrivate, proxyEnv, signal }: Route): 
     signal.throwIfAborted();
     const request = http.get(
       url,
-      { agent, headers: HEADERS, lookup: mayBePrivate ? undefined : publicLookup(url) },
+      { agent, headers: { ...HEADERS, ...headers }, lookup: mayBePrivate ? undefined : publicLookup(url) },
       resolve,
     );
     request.on('error', reject);

@@ -1,7 +1,7 @@
 // One reading of a feed, from its URL to its text.
-import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
 import { proxySettings } from '../../../models/proxy.ts';
-import { get, MAX_BYTES, readBytes, type Route } from '../../../tools/web/download.ts';
+import { get, MAX_BYTES, readBytes } from '../../../tools/web/download.ts';
 import { parseUrl } from '../../../tools/web/url.ts';
 import { isListedHost } from '../../../workspace/hosts.ts';
 import type { Watch } from '../source.ts';
@@ -9,11 +9,7 @@ import type { Watch } from '../source.ts';
 const MAX_REDIRECTS = 10;
 const MAX_RETRY_AFTER_MS = 24 * 3600_000;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const HEADERS = {
-  'user-agent': 'cairn',
-  accept: 'application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.8',
-  'accept-encoding': 'gzip, br',
-};
+const ACCEPT = 'application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.8';
 
 export interface Validators {
   etag?: string;
@@ -25,21 +21,8 @@ export type Answer =
   | { kind: 'refused'; status: number; retryAfterMs: number }
   | { kind: 'document'; text: string; url: URL; validators: Validators };
 
-/** For the host that the user named, which may be private. */
-async function getIfChanged(url: URL, known: Validators, { proxyEnv, signal }: Route): Promise<IncomingMessage> {
-  const http = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
-  const settings = { keepAlive: false, proxyEnv };
-  const headers = {
-    ...HEADERS,
-    ...(known.etag && { 'if-none-match': known.etag }),
-    ...(known.modified && { 'if-modified-since': known.modified }),
-  };
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    http.get(url, { agent: new http.Agent(settings), headers, signal }, resolve).on('error', reject);
-    // A request that waits for a proxy's tunnel has no socket yet, and would not fail.
-    signal.addEventListener('abort', () => reject(signal.reason));
-  });
+function headersFor({ etag, modified }: Validators): Record<string, string> {
+  return { accept: ACCEPT, ...(etag && { 'if-none-match': etag }), ...(modified && { 'if-modified-since': modified }) };
 }
 
 function decoded(bytes: Buffer, contentType = ''): string {
@@ -66,8 +49,9 @@ export async function download(first: URL, known: Validators, watch: Watch, sign
   const proxyEnv = proxySettings(watch.environment());
   let url = first;
   for (let count = 0; count <= MAX_REDIRECTS; count++) {
-    const route = { mayBePrivate: isListedHost(watch.config().web.allow, url), proxyEnv, signal };
-    const response = await (url.host === first.host ? getIfChanged(url, known, route) : get(url, route));
+    // The user named the first host, so that one may be private.
+    const mayBePrivate = url.host === first.host || isListedHost(watch.config().web.allow, url);
+    const response = await get(url, { mayBePrivate, proxyEnv, headers: headersFor(known), signal });
     try {
       const { statusCode: status = 0, headers } = response;
       if (REDIRECTS.has(status) && headers.location) {
