@@ -37,6 +37,8 @@ export const ERROR_CODES = {
   automation_archived: 'The automation is archived.',
   recipient_not_allowed: 'Config does not let mail go to that address.',
   mail_failed: 'A mail server could not be reached, or asked to be tried later.',
+  route_not_set: 'No model or tool is set for that kind of media.',
+  not_offered: 'The provider does not offer that.',
   server_failed: 'An MCP server could not be started or reached, or refused a request.',
   unsupported_extension: "A package's name is of no kind that `plugin/kinds` lists.",
   invalid_name: 'It is not the name of a package on an npm registry.',

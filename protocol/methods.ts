@@ -15,6 +15,7 @@ import { mcpMethods } from './methods/mcp.ts';
 import { httpMethods } from './methods/http.ts';
 import { inboxMethods } from './methods/inbox.ts';
 import { linkMethods } from './methods/links.ts';
+import { mediaMethods } from './methods/media.ts';
 import { memoryMethods } from './methods/memory.ts';
 import { modelMethods } from './methods/models.ts';
 import { pluginMethods } from './methods/plugins.ts';
@@ -58,6 +59,7 @@ export const methods = {
   ...pluginMethods,
   ...automationMethods,
   ...inboxMethods,
+  ...mediaMethods,
 };
 
 export type MethodName = keyof typeof methods;

@@ -36,6 +36,19 @@ export type Mode = z.infer<typeof Mode>;
 
 export const ReasoningEffort = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh']);
 
+export const MediaRoute = z.enum([
+  'transcription',
+  'speech',
+  'image',
+  'image_edit',
+  'upscale',
+  'video',
+  'image_to_video',
+  'music',
+  'sound',
+]);
+export type MediaRoute = z.infer<typeof MediaRoute>;
+
 /** Choices for a session or a run, which beat config. */
 export const Pins = z
   .strictObject({
@@ -43,6 +56,9 @@ export const Pins = z
     reasoningEffort: ReasoningEffort,
     stream: z.boolean().describe('When false, clients get each reply whole'),
     toolModes: z.record(z.string().max(200), z.enum(['off', 'ask', 'auto'])).describe("By a tool's id, or a pattern"),
+    media: z
+      .partialRecord(z.enum([...MediaRoute.options, 'voice']), z.string().max(500))
+      .describe("Routes, and the voice, in place of config's"),
     providerOptions: z.record(z.string().max(200), z.unknown()).describe('Passed through to the model server'),
   })
   .partial();
@@ -50,7 +66,7 @@ export type Pins = z.infer<typeof Pins>;
 
 export const GivenPins = z
   .record(z.string(), z.unknown())
-  .describe('`model`, `reasoningEffort`, `stream`, `toolModes`, `providerOptions`. Null and "" are blank.');
+  .describe('`model`, `reasoningEffort`, `stream`, `toolModes`, `media`, `providerOptions`. Null and "" are blank.');
 export type GivenPins = z.infer<typeof GivenPins>;
 
 export const GivenAgent = z

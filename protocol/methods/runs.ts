@@ -66,6 +66,10 @@ export const RunOptions = z.object({
     .describe("They beat config's and the agent's"),
   approveAll: z.boolean().optional().describe('As `--yes`. Needs the approve scope.'),
   noTools: z.boolean().optional().describe('The model is offered no tools'),
+  spoken: z
+    .boolean()
+    .optional()
+    .describe('The answer is read aloud, so the model is told to answer for the ear. It answers no wait.'),
   maxCost: z.number().positive().optional().describe("The spending cap, in US dollars. By default config's."),
   timeoutSeconds: z.number().positive().max(2_000_000).optional().describe('Time spent waiting or paused is free'),
 });

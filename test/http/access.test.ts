@@ -15,6 +15,7 @@ const PUBLIC = [
   'GET /v1/tools/:id{.+}',
   'GET /shared/:token',
   'POST /auth/sign-in',
+  'POST /v1/automations/:automationId/webhook',
   'GET /',
   ...['js', 'css', 'svg'].map((it) => `GET /dashboard.${it}`),
 ];

@@ -47,12 +47,13 @@ function settingsFor(run: ActiveRun, call: Call, action: Delegation): RunSetting
     model,
     agent: agent ?? settings.agent,
     agentName: agent?.name ?? settings.agentName,
-    pins: model === settings.model ? settings.pins : { toolModes: settings.pins.toolModes },
+    pins: model === settings.model ? settings.pins : { toolModes: settings.pins.toolModes, media: settings.pins.media },
     system: [settings.system, system].filter(Boolean).join('\n\n'),
     toolsOf: run.audience().sessionId,
     subagent: { itemId: call.id, task, readOnly, withheld },
     compact: undefined,
     overwrite: undefined,
+    spoken: undefined,
     timeoutSeconds: limitMs && limitMs / 1000,
   };
 }

@@ -28,15 +28,21 @@ const INSTRUCTIONS = `You are Cairn, a coding agent working in the user's projec
 - ${GROUND_RULE}
 - Answer briefly, in Markdown. Name code as path:line.`;
 
+const FOR_THE_EAR =
+  'The user is speaking, so a word may be misheard, and your answer is read aloud. Answer for the ear: a few short, plain ' +
+  'sentences, with no Markdown, lists, code or long paths. Say when something waits for their approval on the screen.';
+
 /** The same for every request of a run, so that providers' caches hit. */
 export function systemPrompt(
   root: string,
-  { startedAt, system, agent }: Pick<RunSettings, 'startedAt' | 'system' | 'agent'>,
+  { startedAt, system, agent, spoken }: Pick<RunSettings, 'startedAt' | 'system' | 'agent' | 'spoken'>,
   sections: Section[],
 ): string {
   const facts = `Workspace: ${root}\nPlatform: ${process.platform}\nDate: ${startedAt.slice(0, 10)}`;
   const instructions = agent?.system_prompt ? `${agent.system_prompt}\n\n${GROUND_RULE}` : INSTRUCTIONS;
-  return [instructions, facts, system, ...sections.map(({ text }) => text)].filter(Boolean).join('\n\n');
+  return [instructions, facts, system, ...sections.map(({ text }) => text), spoken && FOR_THE_EAR]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 export async function sectionsOf(run: ActiveRun): Promise<Section[]> {

@@ -11,10 +11,10 @@ function withoutBlanks(pins: object): GivenPins {
   return Object.fromEntries(Object.entries(pins).filter(([, value]) => !isBlank(value)));
 }
 
-/** Later beats earlier. Tool modes and provider options merge key by key, unless they are blank as a whole. */
+/** Later beats earlier. Tool modes, media routes and provider options merge key by key, unless they are blank as a whole. */
 export function mergePins(earlier: Pins, later: GivenPins = {}): Pins {
   const merged: GivenPins = { ...earlier, ...later };
-  for (const name of ['toolModes', 'providerOptions'] as const) {
+  for (const name of ['toolModes', 'media', 'providerOptions'] as const) {
     const value = later[name];
     if (value instanceof Object && !Array.isArray(value) && !isBlank(value))
       merged[name] = Object.assign({}, earlier[name], value);

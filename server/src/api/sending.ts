@@ -24,9 +24,10 @@ export function sendingHandlers(parts: AgentParts, runner: Runner): Handlers<'se
   const { ledger } = parts;
   const { runs, sessions, commands, blobs } = ledger;
 
-  function questionFor(sessionId: string, { queue, waitId }: Params<'session/send'>): Wait | undefined {
+  function questionFor(sessionId: string, { queue, waitId, spoken }: Params<'session/send'>): Wait | undefined {
     const run = runs.current(sessionId);
-    if (!run || queue) return undefined;
+    // An answer can approve, as in a workflow, and a microphone hears whoever is in the room.
+    if (!run || queue || spoken) return undefined;
     return openWaitsOf(ledger, run).find(
       ({ wait, holds }) => wait.kind === 'question' && !holds.ending && (waitId === undefined || waitId === wait.id),
     )?.wait;

@@ -17,6 +17,8 @@ const USAGE: ErrorCode[] = [
   'unmerged',
   'workflow_invalid',
   'invalid_trigger',
+  'route_not_set',
+  'not_offered',
   'automation_busy',
   'automation_idle',
   'automation_archived',
