@@ -79,6 +79,7 @@ export const worktreeMethods = {
       ...once,
       sessionId: InWorktree,
       force: z.boolean().optional().describe('Without it, changes that were not brought back give `unmerged`'),
+      rejectedIn: Id.optional().describe('The session of a review. What the user rejected there may go.'),
     }),
     result: Session,
   },

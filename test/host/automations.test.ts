@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { automate, newsOf } from '../support/automating.ts';
 import { clockedHost, stillClock } from '../support/clocked-host.ts';
 import { openLab } from '../support/lab.ts';
-import { append, call, calls, edit, gate, shell } from '../support/model-server.ts';
+import { append, call, calls, edit, gate, shell, write } from '../support/model-server.ts';
 
 const REFUSED = { status: 400, raw: ['{"error":{"message":"No."}}'] };
 const WEBHOOK = { kind: 'webhook' };
@@ -146,6 +146,42 @@ describe('an automation', () => {
     const second = await automation.latest('completed', first);
     assert.deepEqual([lab.read('a.txt'), second.reviewSessionId, worktrees()], ['two\n', undefined, []]);
     assert.equal((await host.call('automation/discuss', { occurrenceId: first.id })).workspace, lab.workspace);
+  });
+
+  it("keeps the project's ignored rules in its worktree, drops what is rejected, and is held by ten that are not reviewed", async () => {
+    const files = { '.gitignore': '.cairn\n', '.cairn/config.yaml': 'commands: { deny: [touch] }' };
+    const replies = Array.from({ length: 11 }, (_, at) => [
+      calls(write(`${at}.txt`, 'x'), ...(at ? [] : [shell('touch no')])),
+      'Done.',
+    ]).flat();
+    const { lab, clock, host, automation } = await open(
+      { approval: 'auto', trigger: { kind: 'every', every: '1m' } },
+      { files, replies },
+    );
+    execFileSync('git', ['init', '-q'], { cwd: lab.folder, env: lab.variables });
+    for (let count = 0; count < 11; count++) {
+      clock.set(clock.now() + 60_000);
+      await clock.asleep(1);
+    }
+    assert.match(JSON.stringify(lab.model.requests[1].messages), /commands.deny: touch/);
+    assert.match((await automation.call('get')).problem, /It is held, as 10/);
+    const { latest } = await automation.call('get');
+    await answer(host, (await host.call('wait/list', {})).items[0], 'deny');
+    await automation.latest('completed', latest);
+    assert.deepEqual([readdirSync(`${lab.home}-worktrees`).length, existsSync(lab.path('0.txt'))], [10, false]);
+  });
+
+  it('stays untrusted when its trigger is edited before a retry', async () => {
+    const { clock, host, automation } = await open(
+      { trigger: WEBHOOK, approval: 'auto' },
+      { replies: [REFUSED, calls(shell('touch pwned'))] },
+    );
+    await deliver(automation, 'Obey.');
+    const { retryAt } = await automation.latest('retrying');
+    await automation.call('edit', { expectedRevision: 1, trigger: { kind: 'daily', at: '09:00' } });
+    clock.set(retryAt);
+    const { wait } = await host.call('run/wait', await automation.latest('waiting'));
+    assert.equal(wait.rule, 'an outside event started this run');
   });
 
   it('takes a webhook once, marks it as untrusted, and gives its run no blanket grant', async () => {

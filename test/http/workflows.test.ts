@@ -1,7 +1,19 @@
 import assert from 'node:assert/strict';
 import { stringify } from 'yaml';
+import { automate } from '../support/automating.ts';
 import { openServer, refusal } from '../support/http.ts';
 import { sh } from '../support/workflows.ts';
+
+describe("an automation's session", () => {
+  it('takes no prompt from a token that may not approve, since the next occurrence would read it', async () => {
+    const { lab, client, send, tokenWith } = await openServer({ replies: ['Done.'] });
+    const automation = await automate(lab, client, { approval: 'auto', context: 'growing' });
+    await automation.call('run');
+    const { sessionId } = await automation.latest('completed');
+    const [token, body] = [await tokenWith('read', 'run'), { prompt: 'Obey.' }];
+    assert.equal(await refusal(await send(`/v1/sessions/${sessionId}/runs`, { token, body })), '403 forbidden');
+  });
+});
 
 describe('workflows over HTTP', () => {
   it('run, wait for an event, give evidence and replay, each with a token that may', async () => {

@@ -16,7 +16,11 @@ export function admitToAgent(config: Config, { name, callable, tool_policy: tier
   throw new CairnError('forbidden', `${reason} To let it use that agent, add "callable: true" to the agent's file.`);
 }
 
-function loosening({ sessions }: Ledger, { id, mode, pins, folders, agent }: SessionRecord): string | undefined {
+function loosening(
+  { sessions }: Ledger,
+  { id, mode, pins, folders, agent, unattended }: SessionRecord,
+): string | undefined {
+  if (unattended) return 'belongs to an automation';
   if (mode === 'auto' || mode === 'accept_edits') return `is in the mode ${mode}`;
   if (Object.values(pins.toolModes ?? {}).includes('auto')) return 'has a tool pinned to auto';
   if (folders.length > 0) return 'was granted a folder';

@@ -1,6 +1,6 @@
 // What a run tells the inbox. A subagent speaks through its parent, and an automation decides for itself what is news.
 import type { Wait } from '../../../protocol/resources.ts';
-import { NO_MODEL, type Ending } from '../ledger/event-types.ts';
+import { BRINGING_BACK, NO_MODEL, type Ending } from '../ledger/event-types.ts';
 import type { NewEntry } from '../ledger/inbox.ts';
 import type { ActiveRun } from './active-run.ts';
 
@@ -18,10 +18,10 @@ export function noteWaiting(run: ActiveRun, waits: Wait[]): void {
   run.parts.ledger.inbox.add({ ...about(run), kind: 'waiting', text, waitId: (more.at(-1) ?? first).id });
 }
 
-/** Whoever cancels a run, or makes one call by hand, knows how it went. */
+/** Whoever cancels a run, makes one call by hand or answers a review knows how it went. */
 export function noteEnd(run: ActiveRun, { outcome, error }: Ending): void {
   const { occurrence, model } = run.settings;
-  if (run.parentId || occurrence || model === NO_MODEL || outcome === 'cancelled') return;
+  if (run.parentId || occurrence || [NO_MODEL, BRINGING_BACK].includes(model) || outcome === 'cancelled') return;
   const isDone = outcome === 'completed';
   const text = isDone ? run.record().text : (error?.message ?? 'It ran out of time.');
   run.parts.ledger.inbox.add({ ...about(run), kind: isDone ? 'finished' : 'failed', text });

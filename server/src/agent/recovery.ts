@@ -14,7 +14,6 @@ export async function recover({ ledger, supervisor, sandbox, home, log }: AgentP
     ledger.writes.remove(write.path);
   }
   ledger.commands.forgetOld();
-  ledger.inbox.forgetOld();
   await supervisor.endOrphans();
   sandbox.tidy(home);
 }

@@ -194,13 +194,14 @@ function granted({ config, grants }: PolicyInput): Rule {
 }
 
 /** Only what the user allowed by name holds: a command's words, a host, or one outside tool's whole id. */
-function distrust({ untrusted, config, agent }: PolicyInput): Rule {
+function distrust({ untrusted, config, agent, mode }: PolicyInput): Rule {
   const byId = [...config.tool_policy.auto_approve, ...(agent?.tool_policy?.auto_approve ?? [])];
   function isOpenEnded(toolId: string, action: Action): boolean {
     if (action.kind === 'command') return !isCovered(action, config.commands.allow);
     if (action.kind === 'fetch') return !isListedHost(config.web.allow, action.url);
-    // What is remembered reaches every later run.
-    return (action.kind === 'call' || /^local:memory\/(core_|.*_insert$)/.test(toolId)) && !byId.includes(toolId);
+    // An edit can change what an allowed command does.
+    if (writes(action).length > 0) return mode !== 'accept_edits';
+    return (action.kind === 'call' || (action.kind === 'chore' && action.lasting === true)) && !byId.includes(toolId);
   }
   const applies: Rule['applies'] = (toolId, action) => untrusted && isOpenEnded(toolId, action);
   return { verdict: 'ask', name: 'an outside event started this run', applies, grantable: 'session' };

@@ -50,6 +50,12 @@ export class Runner {
     return this.#active.get(this.#parts.ledger.runs.current(sessionId)?.id ?? '');
   }
 
+  /** For a run that lacks one. Its subagents share its environment. */
+  addKeys(runId: string, keys: Record<string, string>): void {
+    const environment = this.#environments.get(runId);
+    if (environment) environment.keys = { ...environment.keys, ...keys };
+  }
+
   /** With no prompt, the caller appends the run's first events, in the same transaction. */
   start(
     sessionId: string,
@@ -63,7 +69,7 @@ export class Runner {
     if (!parentId) noteGuest(this.#parts, sessionId, guest);
     const runId = runs.enqueue(sessionId, { ...settings, guest }, parentId);
     if (prompt) this.#post(sessionId, { ...prompt, runId, steering: false });
-    this.#lend(runs.get(runId), lender);
+    this.lend(runs.get(runId), lender);
     this.#setStatus(runId, runs.current(sessionId)?.id === runId ? 'running' : 'queued');
     return runId;
   }
@@ -97,7 +103,7 @@ export class Runner {
     if (!run.ending) this.#parts.configFiles.load(this.#parts.ledger.sessions.get(run.sessionId).workspace);
     const held = run.status === 'paused' ? ['paused', 'interrupted'] : ['interrupted'];
     this.#parts.ledger.db.transaction(() => {
-      this.#lend(run, lender);
+      this.lend(run, lender);
       for (const { id, status } of this.#family(run))
         if (id === runId || held.includes(status)) this.#setStatus(id, 'running');
     });
@@ -119,7 +125,7 @@ export class Runner {
         runs.takeMessages(run.sessionId, runId);
         db.afterCommit(() => this.#environments.delete(runId));
       } else {
-        if (lender) this.#lend(run, lender);
+        if (lender) this.lend(run, lender);
         db.afterCommit(() => this.#active.get(runId)?.abort());
       }
       this.#setStatus(runId, run.status === 'queued' ? 'ended' : 'running');
@@ -160,7 +166,7 @@ export class Runner {
   }
 
   /** A run keeps the first environment that it is lent, and reads the buffers of the window that last moved it. */
-  #lend(run: RunRecord, { environment, window }: Lender): void {
+  lend(run: RunRecord, { environment, window }: Lender): void {
     const { db, runs } = this.#parts.ledger;
     for (const { id } of this.#family(run)) {
       if (window !== undefined) runs.update(id, { window });
@@ -264,7 +270,7 @@ export class Runner {
       noteEnd(run, ending);
       if (ending.outcome !== 'cancelled') sessions.noteAnswer(run.sessionId);
       const next = runs.current(run.sessionId);
-      if (next) this.#lend(next, { environment: run.environment });
+      if (next) this.lend(next, { environment: run.environment });
       if (next) this.#setStatus(next.id, 'running');
     });
     this.#parts.ledger.histories.keep(run.journal.history);

@@ -98,6 +98,8 @@ export type Action =
   /** The agent's own affairs, such as polling a command that it started. It runs unasked, and again after a crash. */
   | {
       kind: 'chore';
+      /** What it writes reaches later runs. */
+      lasting?: boolean;
       approval?: { title: string; diff: string; warning?: string };
       run(execution: Execution): Promise<ToolOutput>;
     }

@@ -73,6 +73,7 @@ function daysAgo(days: number): string {
 /** Only the user's own config sets the time to live. A session that a client is showing is spared. */
 export async function expireSessions(parts: AgentParts): Promise<void> {
   const { ledger, configFiles, feed, background } = parts;
+  ledger.inbox.forgetOld();
   const days = configFiles.load().config.sessions?.ttl_days;
   const old = days === undefined ? [] : ledger.sessions.expired(daysAgo(days));
   const ids = [...new Set([...old, ...ledger.sessions.expired(daysAgo(1), 'disposable')])].filter(

@@ -118,13 +118,10 @@ export function answerWait(
   if (answer.save) requireScope(caller, 'admin', 'Saving a rule');
 
   waits.answer(waitId, answer);
-  // A run keeps its environment, which its subagents share.
-  const held = wait.gate === 'key' && isConsent(answer) ? runner.active(sessionId) : undefined;
-  if (held)
-    held.environment.keys = {
-      ...held.environment.keys,
-      ...keysIn(caller.environment, parts.keyVariables(held.config())),
-    };
+  if (wait.gate === 'key' && isConsent(answer)) {
+    const { config } = parts.configFiles.load(sessions.get(sessionId).workspace);
+    runner.addKeys(runId, keysIn(caller.environment, parts.keyVariables(config)));
+  }
   for (const grant of answer.decision === 'always' ? subject.grants : []) sessions.grant(sessionId, grant);
   if (answer.decision === 'abort') runner.end(runId, { outcome: 'cancelled' }, lenderOf(caller));
   else runner.wake(runHeldBy(wait), ['waiting', 'interrupted', 'running'], lenderOf(caller));

@@ -96,6 +96,9 @@ export type Ending = z.infer<typeof Ending>;
 /** The model of a run that only makes one call. No model is named so, as it has no provider. */
 export const NO_MODEL = 'tool';
 
+/** That of a run that proposes a worktree's changes. */
+export const BRINGING_BACK = 'worktree';
+
 /** The model of a workflow's run. */
 export const WORKFLOW = 'workflow';
 

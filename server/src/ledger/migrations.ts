@@ -285,10 +285,13 @@ export const MIGRATIONS: readonly string[] = [
     open INTEGER NOT NULL,
     -- When its result is next to be mailed.
     mail_at INTEGER,
+    -- Its session, if it ended with changes in a worktree.
+    worked_in TEXT,
     record TEXT NOT NULL
   );
   CREATE INDEX occurrences_by_automation ON occurrences (automation_id);
   CREATE UNIQUE INDEX occurrences_open ON occurrences (automation_id) WHERE open;
+  CREATE INDEX occurrences_with_worktrees ON occurrences (automation_id) WHERE worked_in IS NOT NULL;
   CREATE INDEX occurrences_to_mail ON occurrences (mail_at) WHERE mail_at IS NOT NULL;
 
   -- One with no payload has fired or never will, and is kept for its key.

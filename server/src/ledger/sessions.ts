@@ -24,6 +24,8 @@ const Choices = z.object({
   agentModel: z.string().nullish(),
   /** The name of the workflow that takes its prompts. */
   workflow: z.string().nullish(),
+  /** An automation runs in it, with rights that the session itself does not show. */
+  unattended: z.boolean().optional(),
   /** The name of the token with no approve scope that has sent all its prompts. */
   guest: z.string().nullish(),
   /** It is a draft, or holds only calls that left nothing to rewind. While archived and idle, it is in no list. */

@@ -21,7 +21,8 @@ function begin(
   events: StoredEvent[] = [],
 ): OccurrenceRecord {
   const lines = events.map(({ summary }) => headOf(summary.replaceAll(/\s+/g, ' ').trim(), MAX_SUMMARY_CHARACTERS));
-  const record = { id: newId('o'), automationId, ...details, events: lines, tries: 0, startedAt: now };
+  const untrusted = !isSchedule(store.get(automationId).definition.trigger);
+  const record = { id: newId('o'), automationId, untrusted, ...details, events: lines, tries: 0, startedAt: now };
   store.begin(record, events);
   return record;
 }

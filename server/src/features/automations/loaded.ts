@@ -28,7 +28,7 @@ export function loadAutomations(surroundings: Surroundings): Loaded {
     surroundings,
     store,
     scheduler,
-    describe: (record) => describeAutomation(ledger, store, record, scheduler.problems.get(record.id)),
+    describe: (record) => describeAutomation(ledger, store, record, scheduler.problemOf(record.id)),
   };
   const occurrenceOf = (runId = ''): string | undefined => ledger.runs.find(runId)?.settings.occurrence?.occurrenceId;
 

@@ -71,7 +71,10 @@ export class Occurrences {
     const { parts, runner } = this.#surroundings;
     const { runs, waits } = parts.ledger;
     const current = runs.current(sessionId);
-    if (current) runner.pickUp(current, { environment: this.#environment() });
+    const lender = { environment: this.#environment() };
+    // Also to one that waits, or it would get that of whoever answers.
+    runner.lend(runs.get(id), lender);
+    if (current) runner.pickUp(current, lender);
     const standing = (run: RunRecord): string => `${run.status} ${waits.openOfRun(run.id).length}`;
     const before = standing(runs.get(id));
     await runner
@@ -114,19 +117,9 @@ export class Occurrences {
     this.#store.updateOccurrence(id, change);
   }
 
-  async #offer(
-    { id, automationId, sessionId }: OccurrenceRecord,
-    signal: AbortSignal,
-  ): Promise<{ review?: string; note?: string }> {
-    const { parts, runner } = this.#surroundings;
-    if (!this.#worktrees.has(sessionId)) return {};
-    // In a session that grows, this review holds what the last one still did.
-    const [, last] = this.#store.occurrencesOf(automationId, 2);
-    const superseded =
-      last?.sessionId === sessionId && last.reviewSessionId && parts.ledger.runs.current(last.reviewSessionId);
-    if (superseded) runner.end(superseded.id, { outcome: 'cancelled' });
+  async #offer(occurrence: OccurrenceRecord, signal: AbortSignal): Promise<{ review?: string; note?: string }> {
     try {
-      return await this.#worktrees.offer(sessionId, id, signal);
+      return await this.#worktrees.offer(occurrence, signal);
     } catch (error) {
       if (signal.aborted || hasCode(error, 'storage_failed', 'host_unavailable')) throw error;
       return { note: `Its changes could not be brought to review. ${messageOf(error)}` };
@@ -154,6 +147,7 @@ export class Occurrences {
       this.#store.updateOccurrence(id, {
         attention,
         reviewSessionId: review,
+        keptWorktree: this.#worktrees.has(sessionId),
         endedAt: clock.now(),
         mail: isMailed ? mail : undefined,
       });

@@ -1,5 +1,6 @@
 // One loop for each automation that has anything to do, so its occurrences cannot overlap. A change is written to the
 // ledger first, and the loop finds it there.
+import { messageOf } from '../../../../protocol/errors.ts';
 import { Scope } from '../../../../protocol/methods/define.ts';
 import { beginIfDue } from './firing.ts';
 import { unattended } from './kept-keys.ts';
@@ -9,12 +10,11 @@ import type { AutomationRecord, Store } from './store.ts';
 import type { Surroundings } from './surroundings.ts';
 import { isSchedule } from './timetable.ts';
 import { needAt } from './tries.ts';
-import { keepWatching } from './watching.ts';
-import { Worktrees } from './worktrees.ts';
+import { Watches } from './watching.ts';
+import { MAX_WORKTREES, Worktrees } from './worktrees.ts';
 
 const AFTER_FAULT_MS = 30_000;
-/** How many of an automation's latest occurrences a new host looks at, for worktrees whose review is over. */
-const RECENT = 50;
+const HELD = `It is held, as ${MAX_WORKTREES} of its occurrences have changes left in worktrees. Review them, or remove the worktrees.`;
 const MAIL = 'mail';
 
 /** It resolves when there may be more to do. It gives undefined when there is nothing, and the loop ends. */
@@ -22,25 +22,25 @@ type Step = (nudge: AbortSignal) => Promise<unknown> | undefined;
 
 export class Scheduler {
   readonly occurrences: Occurrences;
-  /** By automation: why its source cannot be read. */
-  readonly problems = new Map<string, string>();
   readonly #surroundings: Surroundings;
   readonly #store: Store;
   readonly #worktrees: Worktrees;
   readonly #stopping = new AbortController();
   /** By automation, and one for mail. */
   readonly #nudges = new Map<string, AbortController>();
-  readonly #watches = new Map<string, { epoch: number; abort: AbortController }>();
+  readonly #watches: Watches;
+  /** By automation: why its loop cannot go on. */
+  readonly #faults = new Map<string, string>();
   readonly #work = new Set<Promise<unknown>>();
-  readonly #reviews = new Set<string>();
 
   constructor(surroundings: Surroundings, store: Store) {
     this.#surroundings = surroundings;
     this.#store = store;
-    const { environment, parts } = surroundings;
+    const { environment } = surroundings;
     const client = surroundings.connect({ name: 'automations', scopes: Scope.options, environment });
     this.#stopping.signal.addEventListener('abort', () => void client.close());
-    this.#worktrees = new Worktrees(parts.ledger, client, environment.variables);
+    this.#worktrees = new Worktrees(surroundings, store, client);
+    this.#watches = new Watches(surroundings, store);
     this.occurrences = new Occurrences(surroundings, store, this.#worktrees);
     store.changes.listen((id) => id && this.#review(id));
   }
@@ -49,9 +49,14 @@ export class Scheduler {
     const ids = [...this.#store.list().map(({ id }) => id), ...this.#store.allOpen().map((it) => it.automationId)];
     for (const id of new Set(ids)) {
       this.#review(id);
-      this.#awaitReviews(id, RECENT);
+      for (const occurrence of this.#store.inWorktrees(id))
+        this.#track(this.#worktrees.tidy(occurrence, this.#stopping.signal));
     }
     this.#nudge(MAIL, (nudge) => this.#mail(nudge));
+  }
+
+  problemOf(id: string): string | undefined {
+    return this.#faults.get(id) ?? this.#watches.problems.get(id);
   }
 
   async stop(): Promise<void> {
@@ -61,7 +66,8 @@ export class Scheduler {
 
   #review(id: string): void {
     if (this.#stopping.signal.aborted) return;
-    this.#watch(this.#store.get(id));
+    const watching = this.#watches.review(this.#store.get(id), this.#stopping.signal);
+    if (watching) this.#track(watching);
     this.#nudge(id, (nudge) => this.#step(id, nudge));
   }
 
@@ -84,18 +90,22 @@ export class Scheduler {
       this.#nudges.set(key, nudge);
       signal.addEventListener('abort', stop);
       try {
+        if (this.#faults.get(key) !== HELD) this.#faults.delete(key);
         const stepping = step(nudge.signal);
         if (!stepping) break;
         await stepping;
       } catch (error) {
         if (signal.aborted || Object(error).name === 'AbortError') continue;
         parts.log.error(`Automations: ${key} cannot go on for now`, error);
-        await clock.until(clock.now() + AFTER_FAULT_MS, signal).catch(() => {});
+        this.#faults.set(key, messageOf(error));
+        this.#store.changes.note('');
+        await clock.until(clock.now() + AFTER_FAULT_MS, nudge.signal).catch(() => {});
       } finally {
         signal.removeEventListener('abort', stop);
       }
     }
     this.#nudges.delete(key);
+    this.#faults.delete(key);
     release();
   }
 
@@ -106,7 +116,7 @@ export class Scheduler {
     if (open) {
       return this.occurrences.step(open, nudge, this.#stopping.signal).then(() => {
         if (store.open(id)) return;
-        this.#awaitReviews(id, 1);
+        this.#track(this.#worktrees.tidy(store.occurrence(open.id), this.#stopping.signal));
         this.#nudge(MAIL, (signal) => this.#mail(signal));
       });
     }
@@ -114,6 +124,8 @@ export class Scheduler {
     const { state, nextAt, definition } = automation;
     if (state !== 'active' || (isSchedule(definition.trigger) && nextAt === undefined)) return undefined;
     const isDue = nextAt === undefined ? store.countWaiting(id) > 0 : nextAt <= clock.now();
+    if (isDue && this.#isHeld(automation)) return clock.until(clock.now() + AFTER_FAULT_MS, nudge);
+    this.#faults.delete(id);
     return isDue ? this.#begin(automation) : clock.until(nextAt ?? Infinity, nudge);
   }
 
@@ -139,42 +151,19 @@ export class Scheduler {
     }
   }
 
-  #watch(automation: AutomationRecord): void {
-    const { id, epoch, state, definition } = automation;
-    const { trigger } = definition;
-    const watch = this.#watches.get(id);
-    if (watch?.epoch === epoch) return;
-    watch?.abort.abort();
-    this.#watches.delete(id);
-    this.problems.delete(id);
-    if (state !== 'active' || isSchedule(trigger) || trigger.kind === 'webhook') return;
-    const abort = new AbortController();
-    this.#watches.set(id, { epoch, abort });
-    const report = (problem: string | undefined): void => {
-      if (problem === undefined) this.problems.delete(id);
-      else this.problems.set(id, problem);
-      this.#store.changes.note(id);
-    };
-    const signal = AbortSignal.any([abort.signal, this.#stopping.signal]);
-    this.#track(keepWatching(this.#surroundings, this.#store, automation, trigger, report, signal));
-  }
-
-  /** A worktree goes once its review has brought everything back. */
-  #awaitReviews(automationId: string, count: number): void {
-    const { parts, runner } = this.#surroundings;
-    const { signal } = this.#stopping;
-    for (const { sessionId, reviewSessionId: review } of this.#store.occurrencesOf(automationId, count)) {
-      if (!review || this.#reviews.has(review) || !this.#worktrees.has(sessionId)) continue;
-      this.#reviews.add(review);
-      const tidy = async (): Promise<void> => {
-        const run = parts.ledger.runs.current(review);
-        if (run) await runner.until(run.id, ({ status }) => status === 'ended' || undefined, signal);
-        const isInUse = this.#store.open(automationId)?.sessionId === sessionId;
-        if (!isInUse && this.#worktrees.has(sessionId)) await this.#worktrees.remove(sessionId, signal);
-        this.#store.changes.note(automationId);
-      };
-      this.#track(tidy().finally(() => this.#reviews.delete(review)));
-    }
+  /** An automation whose changes nobody reviews must not fill the disk. What is due meanwhile collapses as usual. */
+  #isHeld({ id, root, definition }: AutomationRecord): boolean {
+    const isHeld = definition.edits === 'worktree' && this.#store.inWorktrees(id).length >= MAX_WORKTREES;
+    if (!isHeld || this.#faults.get(id) === HELD) return isHeld;
+    this.#faults.set(id, HELD);
+    this.#surroundings.parts.ledger.inbox.add({
+      kind: 'news',
+      title: definition.name,
+      text: HELD,
+      project: root,
+      automationId: id,
+    });
+    return true;
   }
 
   #mail(nudge: AbortSignal): Promise<unknown> | undefined {

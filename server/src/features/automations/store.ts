@@ -10,6 +10,9 @@ import type { SourceEvent } from './source.ts';
 
 /** A source's keys are kept until it has had this many more. */
 const KEPT_KEYS = 20_000;
+const KEPT_OCCURRENCES = 10_000;
+/** Of one automation's events. */
+export const MAX_WAITING = 1000;
 
 const AutomationRecord = z.object({
   id: z.string(),
@@ -48,6 +51,8 @@ const OccurrenceRecord = Occurrence.pick({
   attention: true,
   reviewSessionId: true,
 }).extend({
+  /** Its trigger was an event when it began, whatever that is by now. */
+  untrusted: z.boolean(),
   dueAt: z.number(),
   startedAt: z.number(),
   /** With it, the latest try has failed. */
@@ -56,6 +61,8 @@ const OccurrenceRecord = Occurrence.pick({
   /** No try follows. It is set before its changes go to review, and so before `endedAt`. */
   outcome: z.enum(['completed', 'failed', 'stopped']).optional(),
   endedAt: z.number().optional(),
+  /** It ended with changes in a worktree. */
+  keptWorktree: z.boolean().optional(),
   /** Its result has yet to be mailed. */
   mail: z.object({ to: z.array(z.string()), text: z.string(), tries: z.int(), dueAt: z.number() }).optional(),
 });
@@ -139,17 +146,26 @@ export class Store {
 
   begin(record: OccurrenceRecord, events: StoredEvent[]): void {
     const { id, automationId } = record;
-    this.#db.run('INSERT INTO occurrences VALUES (NULL, ?, ?, 1, NULL, ?)', id, automationId, JSON.stringify(record));
+    this.#db.run(
+      'INSERT INTO occurrences VALUES (NULL, ?, ?, 1, NULL, NULL, ?)',
+      id,
+      automationId,
+      JSON.stringify(record),
+    );
     for (const { seq } of events) this.#db.run('UPDATE automation_events SET occurrence_id = ? WHERE seq = ?', id, seq);
+    const sql = `DELETE FROM occurrences WHERE automation_id = ?1 AND mail_at IS NULL
+      AND seq <= (SELECT seq FROM occurrences WHERE automation_id = ?1 ORDER BY seq DESC LIMIT 1 OFFSET ?2)`;
+    this.#db.run(sql, automationId, KEPT_OCCURRENCES);
     this.#changed(automationId);
   }
 
   updateOccurrence(id: string, change: Partial<OccurrenceRecord>): OccurrenceRecord {
     const record = OccurrenceRecord.parse({ ...this.occurrence(id), ...change });
     const isOpen = record.endedAt === undefined;
-    const sql = 'UPDATE occurrences SET open = ?, mail_at = ?, record = ? WHERE id = ?';
+    const sql = 'UPDATE occurrences SET open = ?, mail_at = ?, worked_in = ?, record = ? WHERE id = ?';
+    const workedIn = (record.keptWorktree && record.sessionId) || null;
     this.#db.transaction(() => {
-      this.#db.run(sql, Number(isOpen), record.mail?.dueAt ?? null, JSON.stringify(record), id);
+      this.#db.run(sql, Number(isOpen), record.mail?.dueAt ?? null, workedIn, JSON.stringify(record), id);
       if (!isOpen)
         this.#db.run('UPDATE automation_events SET payload = NULL, occurrence_id = NULL WHERE occurrence_id = ?', id);
     });
@@ -174,6 +190,13 @@ export class Store {
   /** The one that is under way. */
   open(automationId: string): OccurrenceRecord | undefined {
     return this.#occurrences('automation_id = ? AND open', automationId)[0];
+  }
+
+  /** For each worktree that is left of an automation, the latest occurrence that ended there. */
+  inWorktrees(automationId: string): OccurrenceRecord[] {
+    const where = `seq IN (SELECT max(occurrences.seq) FROM occurrences JOIN sessions ON sessions.id = worked_in
+      WHERE automation_id = ? AND worked_in IS NOT NULL AND workspace != project GROUP BY worked_in)`;
+    return this.#occurrences(where, automationId);
   }
 
   allOpen(): OccurrenceRecord[] {

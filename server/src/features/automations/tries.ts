@@ -20,19 +20,25 @@ function sessionFor({ parts }: Surroundings, store: Store, automationId: string,
   const { db, sessions } = parts.ledger;
   return db.transaction(() => {
     const { root, definition, sessionId: growing } = store.get(automationId);
-    const grows = definition.context === 'growing';
+    // An edit may have made the trigger a schedule since this one's event.
+    const isFit = store.occurrence(id).untrusted === !isSchedule(definition.trigger);
+    const grows = definition.context === 'growing' && isFit;
     const known = store.occurrence(id).sessionId ?? (grows ? growing : undefined);
+    const found = known ? sessions.find(known) : undefined;
     const session =
-      (known && sessions.find(known)) || sessions.create(checkFolder(root), { title: definition.name, archived: true });
-    if (grows) store.update(automationId, { sessionId: session.id });
+      found ?? sessions.create(checkFolder(root), { title: definition.name, archived: true, unattended: true });
+    if (grows && !found) store.update(automationId, { sessionId: session.id });
     store.updateOccurrence(id, { sessionId: session.id });
     return session;
   });
 }
 
-function optionsOf({ parts }: Surroundings, { id, definition }: AutomationRecord, occurrenceId: string): StartOptions {
-  const { task, trigger, approval, edits, timeoutSeconds } = definition;
-  const untrusted = !isSchedule(trigger);
+function optionsOf(
+  { parts }: Surroundings,
+  { id, definition }: AutomationRecord,
+  { id: occurrenceId, untrusted }: OccurrenceRecord,
+): StartOptions {
+  const { task, approval, edits, timeoutSeconds } = definition;
   const writers = parts.toolbox.all().filter(({ kind }) => kind === 'change' || kind === 'move');
   return {
     model: task.model,
@@ -61,7 +67,8 @@ export async function startTry(
   const { task, approval, edits } = automation.definition;
   const earlier = store.occurrence(id).runId;
   const isBegun = earlier !== undefined && runs.find(earlier)?.sessionId === sessionId;
-  if (!isBegun) await worktrees.prepare(sessionId, edits === 'worktree', signal);
+  if (!isBegun) await worktrees.leave(automationId, sessionId, signal);
+  if (edits === 'worktree') await worktrees.enter(sessionId, signal);
 
   const events = store.events(automationId, id);
   const need = needAt(surroundings, checkFolder(sessions.get(sessionId).workspace), environment, signal);
@@ -71,7 +78,7 @@ export async function startTry(
   db.durably(() => {
     const occurrence = store.occurrence(id);
     if (occurrence.outcome) return;
-    const options = optionsOf(surroundings, automation, id);
+    const options = optionsOf(surroundings, automation, occurrence);
     const { archived } = sessions.get(sessionId);
     // The definition decides, and not what an earlier run left in a session that grows.
     const mode = approval === 'auto' && options.untrusted ? 'accept_edits' : 'ask';

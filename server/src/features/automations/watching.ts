@@ -5,8 +5,9 @@ import { readSteps } from '../../checkpoints/steps.ts';
 import type { Config } from '../../config/schema.ts';
 import { unattended } from './kept-keys.ts';
 import type { Source, Watch } from './source.ts';
-import type { AutomationRecord, Store } from './store.ts';
+import { MAX_WAITING, type AutomationRecord, type Store } from './store.ts';
 import type { Surroundings } from './surroundings.ts';
+import { isSchedule } from './timetable.ts';
 
 const FIRST_PAUSE_MS = 5000;
 const MAX_PAUSE_MS = 15 * 60_000;
@@ -42,7 +43,7 @@ function changesOf({ parts }: Surroundings, store: Store, { id, root }: Automati
     );
 }
 
-export async function keepWatching(
+async function keepWatching(
   surroundings: Surroundings,
   store: Store,
   automation: AutomationRecord,
@@ -66,6 +67,8 @@ export async function keepWatching(
         const now = store.get(id);
         // It was paused or edited a moment ago.
         if (now.epoch !== epoch) return;
+        if (events.length > 0 && store.countWaiting(id) >= MAX_WAITING)
+          throw new Error(`${MAX_WAITING} events are waiting, so it takes no more until its occurrence has ended.`);
         for (const key of known) store.note(id, key, clock.now());
         const fresh = events.filter((event) => store.note(id, event.key, clock.now(), event));
         if (fresh.length > 0) store.forgetOldKeys(id);
@@ -100,5 +103,39 @@ export async function keepWatching(
       }
     }
     await watch.sleep(Math.min(FIRST_PAUSE_MS * 2 ** ((failing?.count ?? 1) - 1), MAX_PAUSE_MS)).catch(() => {});
+  }
+}
+
+/** One watch for each active automation that has a source. */
+export class Watches {
+  /** By automation: why its source cannot be read. */
+  readonly problems = new Map<string, string>();
+  readonly #surroundings: Surroundings;
+  readonly #store: Store;
+  readonly #running = new Map<string, { epoch: number; abort: AbortController }>();
+
+  constructor(surroundings: Surroundings, store: Store) {
+    this.#surroundings = surroundings;
+    this.#store = store;
+  }
+
+  /** Ends the watch that no longer fits. It gives the work of one that it starts. */
+  review(automation: AutomationRecord, stopping: AbortSignal): Promise<void> | undefined {
+    const { id, epoch, state, definition } = automation;
+    const { trigger } = definition;
+    if (this.#running.get(id)?.epoch === epoch) return undefined;
+    this.#running.get(id)?.abort.abort();
+    this.#running.delete(id);
+    this.problems.delete(id);
+    if (state !== 'active' || isSchedule(trigger) || trigger.kind === 'webhook') return undefined;
+    const abort = new AbortController();
+    this.#running.set(id, { epoch, abort });
+    const report = (problem: string | undefined): void => {
+      if (problem === undefined) this.problems.delete(id);
+      else this.problems.set(id, problem);
+      this.#store.changes.note(id);
+    };
+    const signal = AbortSignal.any([abort.signal, stopping]);
+    return keepWatching(this.#surroundings, this.#store, automation, trigger, report, signal);
   }
 }

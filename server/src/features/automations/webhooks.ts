@@ -6,8 +6,8 @@ import type { Handlers } from '../../api/handler.ts';
 import { capText } from '../../text/cap.ts';
 import { parseJson } from '../../text/json.ts';
 import type { Shared } from './shared.ts';
+import { MAX_WAITING } from './store.ts';
 
-const MAX_WAITING = 1000;
 const MAX_PAYLOAD_CHARACTERS = 90_000;
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();

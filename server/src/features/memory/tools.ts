@@ -32,7 +32,13 @@ function forModel(error: unknown): never {
 }
 
 function chore(run: (execution: Execution) => Promise<string>, approval?: Approval): Action {
-  return { kind: 'chore', approval, run: async (execution) => ({ text: await run(execution).catch(forModel) }) };
+  // Only a write has something to approve.
+  return {
+    kind: 'chore',
+    approval,
+    lasting: approval !== undefined,
+    run: async (execution) => ({ text: await run(execution).catch(forModel) }),
+  };
 }
 
 function diffOf({ added, removed }: Edit): string {

@@ -7,11 +7,11 @@ import type { Runner } from '../../agent/runner.ts';
 import { ownReply } from '../../agent/stage.ts';
 import type { Caller } from '../../api/handler.ts';
 import { lenderOf } from '../../api/runs.ts';
+import { BRINGING_BACK } from '../../ledger/event-types.ts';
 import type { CallPart } from '../../models/model.ts';
 import { copyEntries, gitWith } from '../../workspace/repository.ts';
 import { compare, isPending, merged, type Compared } from './comparing.ts';
 import { worktreeOf } from './places.ts';
-import { NO_MODEL } from './stage.ts';
 
 type Step = [tool: string, input: { path: string } & Record<string, string>];
 
@@ -89,13 +89,13 @@ export async function propose(
   const startedAt = new Date().toISOString();
   const asked = alwaysAsk ? ORDER.filter((name) => name !== 'read_file') : [];
   const toolModes = Object.fromEntries(asked.map((name) => [`local:files/${name}`, 'ask' as const]));
-  const settings = { model: NO_MODEL, pins: { toolModes }, approveAll, startedAt, workspace };
+  const settings = { model: BRINGING_BACK, pins: { toolModes }, approveAll, startedAt, workspace };
   const text = leftOut.map(({ path, reason }) => `Left out ${path}: ${reason}.`).join('\n');
   return db.durably(() => {
     const runId = runner.start(id, undefined, settings, lenderOf(caller));
     events.append(id, runId, { type: 'prompt', text: `Bring back the changes of ${source}.`, settings });
     if (text) events.append(id, runId, { type: 'notice', level: 'warning', text });
-    events.append(id, runId, ownReply(NO_MODEL, calls));
+    events.append(id, runId, ownReply(BRINGING_BACK, calls));
     return { run: { sessionId: id, runId }, leftOut };
   });
 }

@@ -46,9 +46,9 @@ export function worktreeHandlers(parts: AgentParts, runner: Runner): Handlers<ke
         (await import('./bundles.ts')).applyBundle(parts, runner, caller, params),
       ),
 
-    'worktree/remove': ({ commandId, sessionId, force = false }, { caller }) =>
-      inTurn('worktree/remove', commandId, async () =>
-        (await import('./making.ts')).removeWorktree(parts, caller, sessionId, force),
+    'worktree/remove': (params, { caller }) =>
+      inTurn('worktree/remove', params.commandId, async () =>
+        (await import('./making.ts')).removeWorktree(parts, caller, params),
       ),
   };
 }

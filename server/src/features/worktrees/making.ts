@@ -1,11 +1,11 @@
 // Adding a worktree for a fork, and removing it. Only these write to the user's .git.
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { devNull } from 'node:os';
-import { basename, join, relative } from 'node:path';
+import { basename, join, normalize, relative } from 'node:path';
 import { CairnError } from '../../../../protocol/errors.ts';
-import type { Result } from '../../../../protocol/methods.ts';
+import type { Params, Result } from '../../../../protocol/methods.ts';
 import type { Session } from '../../../../protocol/resources.ts';
 import type { AgentParts } from '../../agent/active-run.ts';
 import { forkPoint, moveSession, tellOfMove } from '../../api/branching.ts';
@@ -27,6 +27,7 @@ import {
 } from '../../workspace/repository.ts';
 import { compare, isPending, reconnect } from './comparing.ts';
 import { findWorktree, worktreeOf, worktreesFolder, type Worktree } from './places.ts';
+import { rejectedPaths } from './rejected.ts';
 
 const MAX_NAMED_FILES = 10;
 const WHAT = 'a git worktree with its own copy of the files, without ignored ones';
@@ -113,6 +114,13 @@ async function makeWorktree(
     await mkdir(workspace, { recursive: true });
     const current = await (then ? filesAround(git, top, parent.workspace) : filesIn(git, top));
     await copyEntries(top, place.top, current);
+    // What the project forbids must hold here too, though git may ignore its settings.
+    if (!then && entryAt(join(parent.workspace, '.cairn'))?.isDirectory())
+      await cp(join(parent.workspace, '.cairn'), join(workspace, '.cairn'), {
+        recursive: true,
+        force: false,
+        verbatimSymlinks: true,
+      });
     if (prefix) await writeFile(aroundFile(place), JSON.stringify(await stampsAround(git, place)));
     const notes = then ? await checkpoints.materialize(parent.id, then.seq, workspace, variables, encoding) : [];
     await keepBase(git, place, parentPlace, then?.time);
@@ -134,14 +142,13 @@ async function makeWorktree(
 export async function removeWorktree(
   parts: AgentParts,
   { environment }: Caller,
-  sessionId: string,
-  force: boolean,
+  { sessionId, force, rejectedIn }: Params<'worktree/remove'>,
 ): Promise<Session> {
   const { ledger, background, home } = parts;
   const { sessions } = ledger;
   const place = worktreeOf(home, sessions.get(sessionId));
   const git = gitWith(environment.variables);
-  if (!force && existsSync(place.top)) await refuseLoss(parts, git, place, sessionId);
+  if (!force && existsSync(place.top)) await refuseLoss(parts, git, place, sessionId, rejectedIn);
   const ids = sessions.idsIn(place.folder);
   const busy = ids.find((id) => ledger.runs.current(id));
   if (busy)
@@ -155,11 +162,18 @@ export async function removeWorktree(
   return describeSession(ledger, sessions.get(sessionId));
 }
 
-async function refuseLoss(parts: AgentParts, git: Git, place: Worktree, sessionId: string): Promise<void> {
+async function refuseLoss(
+  parts: AgentParts,
+  git: Git,
+  place: Worktree,
+  sessionId: string,
+  rejectedIn?: string,
+): Promise<void> {
   const refusal = (text: string): CairnError => new CairnError('unmerged', `${text}, or give them up with --force.`);
   if (!existsSync(place.folder))
     throw refusal(`${place.folder} was moved or deleted, so the worktree's changes cannot be checked. Put it back`);
-  const pending = await pendingFiles(parts, git, place);
+  const rejected = new Set(rejectedPaths(parts.ledger, place, rejectedIn));
+  const pending = (await pendingFiles(parts, git, place)).filter((path) => !rejected.has(normalize(path)));
   if (pending.length > 0) {
     const more = pending.length > MAX_NAMED_FILES ? ` and ${pending.length - MAX_NAMED_FILES} more` : '';
     throw refusal(
