@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Attachment, Id, MediaRoute, Time } from '../resources.ts';
 import { Empty, once, WorkspaceUri, type Method } from './define.ts';
 
-export const MAX_AUDIO_BYTES = 25 * 2 ** 20;
+export { MAX_AUDIO_BYTES } from '../audio-size.ts';
 export const MAX_SPOKEN_CHARACTERS = 100_000;
 
 /** Whose routes count: a session's, else a folder's, else the user's. */

@@ -51,6 +51,7 @@ import { instructionsFeature } from './features/instructions/index.ts';
 import { commitHandlers } from './features/commits/index.ts';
 import { createLending } from './features/lending/index.ts';
 import { createMcp, SEARCH_TOOL } from './features/mcp/index.ts';
+import { createMedia, type Media } from './features/media/index.ts';
 import { createPlugins } from './features/plugins/index.ts';
 import { promptsFeature } from './features/prompts/index.ts';
 import { directStage, registryHandlers } from './features/registry/index.ts';
@@ -100,6 +101,11 @@ export function createHost(options: HostOptions): Host {
   const lending = createLending({ ledger, configFiles }, () => parts.toolbox);
   const mcp = createMcp(() => parts, options.version);
   const plugins = createPlugins(() => parts, options);
+  const media: Media = createMedia(() => ({
+    parts,
+    runner,
+    connect: (visitor) => connectDirectly(connections, visitor),
+  }));
   const workflows: Workflows = createWorkflows(ledger, () => ({ parts, runner, hold: () => lifetime.hold() }));
   const automations: Automations = createAutomations(() => ({
     parts,
@@ -131,6 +137,7 @@ export function createHost(options: HostOptions): Host {
       automations,
       subagents,
       hooksFeature,
+      media,
       lending,
       plugins,
       mcp,
@@ -175,6 +182,7 @@ export function createHost(options: HostOptions): Host {
     ...lending.handlers,
     ...mcp.handlers,
     ...plugins.handlers,
+    ...media.handlers,
     ...modelHandlers({ home: options.home, configFiles, lenders }),
     ...askingHandlers({ home, configFiles, lenders, openLocalModel: (...local) => archive.openLocalModel(...local) }),
     ...processHandlers(ledger, background),

@@ -34,6 +34,8 @@ function check(schema: unknown, path: string[]): void {
   const [step, ...rest] = path;
   if (step === undefined || schema instanceof z.ZodUnknown) return;
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return check(schema.unwrap(), path);
+  // The long form is the one with keys.
+  if (schema instanceof z.ZodUnion) return check(schema.options.at(-1), path);
   if (schema instanceof z.ZodPipe) return check(schema.out, path);
   if (schema instanceof z.ZodRecord) return check(schema.valueType, rest);
   if (schema instanceof z.ZodArray && /^\d+$/.test(step)) return check(schema.element, rest);

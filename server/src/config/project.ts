@@ -77,6 +77,7 @@ const EFFECTS: Record<string, string> = {
   providers: 'send your code and keys to a server that the project names, or start a program',
   'memory.embedding_model': 'send your memories to a model that you did not choose, or fetch one',
   'memory.qdrant': 'send a key and the vectors of your memories to a server that the project names',
+  media: 'send your recordings, text and pictures to a model or tool that you did not choose',
   agent: 'choose among your own agents',
   blocks: 'use memory that other projects share',
   policy: 'change how models are asked',

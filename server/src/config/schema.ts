@@ -6,6 +6,7 @@ import { HookSettings, type Guard, type Hook } from './hooks.ts';
 import { McpServers, type McpServer } from './mcp.ts';
 import { HttpSettings } from './http.ts';
 import { MailSettings } from './mail.ts';
+import { MediaSettings } from './media.ts';
 import { MemorySettings } from './memory.ts';
 import { CompactionSettings, ModelSettings, Provider } from './models.ts';
 import { PluginSettings } from './plugins.ts';
@@ -92,6 +93,7 @@ export const ConfigLayer = z
     plugins: PluginSettings,
     mail: MailSettings,
     http: HttpSettings,
+    media: MediaSettings,
     memory: MemorySettings,
     sessions: z
       .strictObject({
@@ -120,6 +122,7 @@ export interface Config {
   http?: HttpSettings;
   plugins?: PluginSettings;
   mail?: MailSettings;
+  media?: MediaSettings;
   memory: MemorySettings;
   mcp_servers?: Record<string, McpServer>;
   providers: Record<string, Provider>;

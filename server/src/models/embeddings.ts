@@ -1,19 +1,18 @@
 // Texts to vectors, by a provider's model.
-import { setTimeout as delay } from 'node:timers/promises';
 import * as z from 'zod';
 import { CairnError } from '../../../protocol/errors.ts';
 import type { Environment } from '../../../protocol/methods/host.ts';
 import type { ProviderType } from '../../../protocol/methods/models.ts';
 import type { Config } from '../config/schema.ts';
-import { Failure, VERDICTS } from './failure.ts';
+import { Failure } from './failure.ts';
 import { findProvider, splitModel } from './providers.ts';
 import type { Recent } from './recent.ts';
+import { withRetries } from './retries.ts';
 import { openServer, type Server } from './server.ts';
 
 /** The smallest of the usual servers' limits, Text Embeddings Inference's. */
 const BATCH_TEXTS = 32;
 const TIMEOUT_SECONDS = 120;
-const MAX_DELAY_MS = 60_000;
 const MAX_SIZE = 16_384;
 /** These may be for what a text holds, or for how many there are. */
 const ABOUT_THE_INPUT = [400, 413, 422];
@@ -121,32 +120,18 @@ export async function openEmbeddings(
     );
   };
 
-  const persist = async (texts: string[], options: EmbedOptions): Promise<number[][]> => {
-    const { signal, retries } = options;
-    for (let tries = 1; ; tries++) {
-      try {
-        return await ask(texts, options);
-      } catch (error) {
-        signal.throwIfAborted();
-        if (!(error instanceof Failure)) throw error;
-        const verdict = VERDICTS[error.kind];
-        if (retries && tries < verdict.tries) {
-          const wait = error.retryAfterMs ?? verdict.firstDelayMs * 2 ** (tries - 1);
-          await delay(Math.min(wait, MAX_DELAY_MS), undefined, { signal });
-          continue;
-        }
-        // What `report` says of an overflow is about a conversation.
-        const isTooLong = error.kind === 'overflow';
-        const reported = isTooLong
-          ? Object.assign(new Failure('final', error.message), { complaint: error.complaint })
-          : error;
-        const { code, message, data } = server.report(reported);
-        const isRefused =
-          isTooLong || (error.kind === 'final' && ABOUT_THE_INPUT.includes(error.complaint?.status ?? 0));
-        throw isRefused ? new Refused(code, message, { data }) : new CairnError(code, message, { data });
-      }
-    }
-  };
+  const persist = (texts: string[], options: EmbedOptions): Promise<number[][]> =>
+    withRetries(
+      () => ask(texts, options),
+      options.signal,
+      () => options.retries,
+    ).catch((error: unknown) => {
+      if (!(error instanceof Failure)) throw error;
+      const { code, message, data } = server.reportAside(error);
+      const isRefused =
+        error.kind === 'overflow' || (error.kind === 'final' && ABOUT_THE_INPUT.includes(error.complaint?.status ?? 0));
+      throw isRefused ? new Refused(code, message, { data }) : new CairnError(code, message, { data });
+    });
 
   return async (texts, options) => {
     const vectors: number[][] = [];

@@ -79,9 +79,22 @@ export interface Offer {
   sole?: Facts;
 }
 
-export async function offerOf(server: Server, timeoutMs: number): Promise<Offer> {
+export function offerOf(server: Server, timeoutMs: number): Promise<Offer> {
+  return inTime(server, timeoutMs, readOffer);
+}
+
+/** Those that do not chat too. */
+export async function allModelsOf(server: Server): Promise<string[]> {
+  return (await inTime(server, LIST_TIMEOUT_MS, readListing)).flatMap(({ id, name }) => id ?? name ?? []);
+}
+
+function inTime<T>(
+  server: Server,
+  timeoutMs: number,
+  read: (server: Server, signal: AbortSignal) => Promise<T>,
+): Promise<T> {
   const signal = AbortSignal.timeout(timeoutMs);
-  return readOffer(server, signal).catch((error: unknown) => {
+  return read(server, signal).catch((error: unknown) => {
     const failure = signal.aborted ? new Failure('silent', `No list of models came in ${timeoutMs / 1000} s.`) : error;
     throw failure instanceof Failure ? server.report(failure) : failure;
   });
@@ -109,10 +122,15 @@ function unknown(): Facts {
   return {};
 }
 
-async function readOffer(server: Server, signal: AbortSignal): Promise<Offer> {
+async function readListing(server: Server, signal: AbortSignal): Promise<Listed[]> {
   const headers = server.type === 'anthropic' ? { 'anthropic-version': '2023-06-01' } : undefined;
   const { data } = Listing.safeParse(await server.json(LIST_PATHS[server.type] ?? '/models', { headers, signal }));
   if (!data) throw new Failure('final', 'The answer is not a list of models. Check base_url.');
+  return data;
+}
+
+async function readOffer(server: Server, signal: AbortSignal): Promise<Offer> {
+  const data = await readListing(server, signal);
   const sole =
     data.length === 1 && data[0]?.owned_by === 'llamacpp' ? await llamaFacts(server, signal).catch(unknown) : undefined;
 

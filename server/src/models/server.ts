@@ -15,10 +15,11 @@ const SOCKET_TIMEOUT_MS = 15_000;
 const MAX_BODY_CHARACTERS = 32 * 1024 * 1024;
 const MAX_MESSAGE_CHARACTERS = 800;
 
-interface Sending {
+export interface Sending {
   headers?: Record<string, string>;
-  /** JSON text. With none, the request is a GET. */
-  body?: string;
+  /** JSON, unless the headers say otherwise. With none, the request is by default a GET. */
+  body?: string | Uint8Array;
+  method?: 'PATCH' | 'DELETE';
   signal?: AbortSignal;
 }
 
@@ -96,10 +97,16 @@ export class Server {
     return errorOf(failure, messages[failure.kind] ?? `${name}: ${words}`);
   }
 
+  /** The same for a request that is no conversation, which is what `report` takes an overflow to be about. */
+  reportAside(failure: Failure): CairnError {
+    const { kind, message, complaint } = failure;
+    return this.report(kind === 'overflow' ? Object.assign(new Failure('final', message), { complaint }) : failure);
+  }
+
   #open(url: URL, sending: Sending): Promise<IncomingMessage> {
     const { agent, request: start } = this.#parts;
     const { body, signal } = sending;
-    const method = body === undefined ? 'GET' : 'POST';
+    const method = sending.method ?? (body === undefined ? 'GET' : 'POST');
     const headers = { 'content-type': 'application/json', ...sending.headers, 'user-agent': 'cairn', ...this.#auth() };
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();

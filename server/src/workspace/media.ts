@@ -1,14 +1,14 @@
-// Images and PDFs, known by their first bytes.
+// Images, PDFs, sounds and videos, known by their first bytes.
 import { readBytes, readStart } from './disk.ts';
 import { readPdf } from './pdf.ts';
 import { WorkspaceError, type NewFile, type Place } from './workspace.ts';
 
-const SNIFFED_BYTES = 1024;
+export const SNIFFED_BYTES = 1024;
 const PDF = 'application/pdf';
 const MAX_IMAGE_MEGABYTES = 5;
 const MAX_PDF_MEGABYTES = 20;
 
-function mediaTypeOf(name: string, bytes: Buffer): string | undefined {
+export function mediaTypeOf(name: string, bytes: Buffer): string | undefined {
   const start = bytes.toString('latin1', 0, SNIFFED_BYTES);
   if (start.startsWith('\x89PNG\r\n\x1A\n')) return 'image/png';
   if (start.startsWith('\xFF\xD8\xFF')) return 'image/jpeg';
@@ -17,6 +17,36 @@ function mediaTypeOf(name: string, bytes: Buffer): string | undefined {
   if (/^RIFF.{4}WEBPVP8/s.test(start)) return 'image/webp';
   // Readers of PDFs allow other bytes ahead of the header.
   return (/\.pdf$/i.test(name) ? /%PDF-\d/ : /^%PDF-\d/).test(start) ? PDF : undefined;
+}
+
+/** Of a sound or a video. WebM and MP4 hold either, so there the name decides, or else `likely`. */
+export function recordingTypeOf(name: string, bytes: Buffer, likely: 'audio' | 'video' = 'audio'): string | undefined {
+  const start = bytes.toString('latin1', 0, SNIFFED_BYTES);
+  const kind = /\.(m4a|weba)$/i.test(name) ? 'audio' : likely;
+  if (/^RIFF.{4}WAVE/s.test(start)) return 'audio/wav';
+  if (start.startsWith('OggS\0')) return 'audio/ogg';
+  if (start.startsWith('fLaC') && start.includes('\0')) return 'audio/flac';
+  if (start.startsWith('\x1AE\xDF\xA3')) return `${kind}/webm`;
+  if (start.startsWith('\0') && /^.{4}ftyp(?!avi|hei|mif)/s.test(start))
+    return start.startsWith('M4A', 8) ? 'audio/mp4' : `${kind}/mp4`;
+  if (/^\xFF[\xF0\xF1\xF8\xF9]/.test(start)) return 'audio/aac';
+  // Layer III alone: a frame of Layer I starts as UTF-16 text does.
+  const isTagged = start.startsWith('ID3') && bytes[4] === 0;
+  return isTagged || /^\xFF[\xE2\xE3\xF2\xF3\xFA\xFB]/.test(start) ? 'audio/mpeg' : undefined;
+}
+
+const EXTENSIONS: Record<string, string> = { 'audio/mpeg': 'mp3', 'audio/mp4': 'm4a', 'image/jpeg': 'jpg' };
+
+/** Of a type that this file gives. */
+export function extensionOf(mediaType: string): string {
+  return EXTENSIONS[mediaType] ?? mediaType.slice(mediaType.indexOf('/') + 1);
+}
+
+/** Node skips whatever is not base64, which would give other bytes than were meant. */
+export function decodeUpload(name: string, data: string): Buffer {
+  const bytes = Buffer.from(data, 'base64');
+  if (bytes.toString('base64').replaceAll('=', '') === data.replaceAll(/[\s=]/g, '')) return bytes;
+  throw new WorkspaceError(`The data of ${name} is not base64. Encode the file's bytes, with no "data:" in front.`);
 }
 
 function refuseLarge(name: string, mediaType: string, size: number): void {
