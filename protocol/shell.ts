@@ -18,6 +18,7 @@ export type Choices = z.infer<typeof Choices>;
 
 export const ShellContext = z.object({
   workspace: z.string().optional().describe('A file: URI. Absent in a window with no folder.'),
+  folders: z.array(z.string()).optional().describe('Where a new automation may work, the usual one first'),
   sessionId: Id.optional().describe('The session to show. Absent for a new one, which the first prompt creates.'),
   model: z.string().optional().describe("The user's pick for the next prompt"),
   choices: Choices.optional().describe('For a new session'),
@@ -84,6 +85,13 @@ export type ShellMethodName = keyof typeof shellMethods;
 export type ShellParams<M extends ShellMethodName> = z.infer<(typeof shellMethods)[M]['params']>;
 export type ShellResult<M extends ShellMethodName> = z.infer<(typeof shellMethods)[M]['result']>;
 
+/** Where the user is among the automations. With nothing, at their list. */
+export interface AutomationsRoute {
+  automation?: string;
+  occurrence?: string;
+  form?: 'new' | 'edit';
+}
+
 /** From the shell to the UI. */
 export interface ShellNotifications {
   'shell/contextChanged': ShellContext;
@@ -102,6 +110,7 @@ export interface ShellNotifications {
   'shell/addReferences': { references: FileReference[] };
   /** A message from one of the shell's commands. It queues behind a run. Where nothing can be sent, it joins the draft. */
   'shell/send': { text: string; references: FileReference[] };
+  'shell/showAutomations': AutomationsRoute;
   'shell/showSetup': Record<string, never>;
   'shell/showTools': Record<string, never>;
 }

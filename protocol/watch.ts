@@ -9,24 +9,37 @@ export function watchSessions(
   changed: (changes: Result<'session/watch'>) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  return watch(client, (after) => client.call('session/watch', { after }, signal), changed, signal);
+  return watch(client, (after?: string) => client.call('session/watch', { after }, signal), changed, signal);
 }
 
 /** Likewise, for blocks and archives. */
 export function watchMemory(client: Client, changed: () => void, signal: AbortSignal): Promise<void> {
-  return watch(client, (after) => client.call('memory/watch', { after }, signal), changed, signal);
+  return watch(client, (after?: string) => client.call('memory/watch', { after }, signal), changed, signal);
 }
 
-async function watch<Changes extends { cursor: string }>(
+export function watchAutomations(client: Client, changed: () => void, signal: AbortSignal): Promise<void> {
+  return watch(client, (after?: string) => client.call('automation/watch', { after }, signal), changed, signal);
+}
+
+/** The first call, and the first after a failure, has no items: `inbox/list` gives what came before its cursor. */
+export function watchInbox(
   client: Client,
-  next: (after: string | undefined) => Promise<Changes>,
+  changed: (tail: Result<'inbox/tail'>) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  return watch(client, (after?: number) => client.call('inbox/tail', { after }, signal), changed, signal);
+}
+
+async function watch<Cursor, Changes>(
+  client: Client,
+  next: (after: Cursor | undefined) => Promise<Changes & { cursor: Cursor }>,
   changed: (changes: Changes) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  let after: string | undefined;
+  let after: Cursor | undefined;
   while (!signal.aborted && !client.closed) {
     // The host is away. The next one answers at once.
-    const changes: Changes | undefined = await next(after).catch(() => undefined);
+    const changes: (Changes & { cursor: Cursor }) | undefined = await next(after).catch(() => undefined);
     if (signal.aborted || client.closed) return;
     if (changes) changed(changes);
     else await new Promise((resolve) => setTimeout(resolve, RETRY_MS));

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { openAutomations } from './automations/view.ts';
 import { Chats } from './chat/chats.ts';
 import { chatCommands } from './chat/commands.ts';
 import { serveShell } from './chat/shell.ts';
@@ -10,7 +11,9 @@ import { openHistory } from './history/history.ts';
 import { accountCommands } from './host/account.ts';
 import { connectHost } from './host/connection.ts';
 import { showHostFiles } from './host/far-files.ts';
+import { farSide } from './host/far-side.ts';
 import { openConfig, showHostLog } from './host/home.ts';
+import { joinRunningHost } from './host/joining.ts';
 import { openServers } from './mcp/servers.ts';
 import { openDashboard } from './host/http.ts';
 import { openMemoryView } from './memory/view.ts';
@@ -37,8 +40,9 @@ export function activate(context: vscode.ExtensionContext): void {
   const activeFile = new ActiveFile();
   const roots = new Roots(context.globalStorageUri, activeFile);
   const chats = new Chats({ context, client, memory, roots, log });
-  const status = showStatus({ client, chats, roots, memory, log });
   const review = new Review({ client, chats, context, memory, log });
+  const automations = openAutomations({ extension: context.extensionUri, client, review, roots });
+  const status = showStatus({ client, chats, automations, roots, memory, log });
   const history = openHistory({ client, chats, roots, handover: new Handover(context.globalStorageUri) });
   const memoryView = openMemoryView(client, chats);
   const servers = openServers(client, chats);
@@ -51,6 +55,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...memoryView.commands,
     ...servers.commands,
     ...workflows.commands,
+    ...automations.commands,
     ...status.commands,
     ...accountCommands(host, context.extension.packageJSON.version),
     ...chatCommands(client, chats, roots),
@@ -73,7 +78,9 @@ export function activate(context: vscode.ExtensionContext): void {
     offerTrust({ client, chats, memory, log }),
     showHostFiles(client, chats),
     offerFixes(),
+    ...(farSide.url ? [] : [joinRunningHost(host, log)]),
     status,
+    automations,
     history,
     memoryView,
     servers,

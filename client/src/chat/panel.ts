@@ -1,4 +1,4 @@
-// A chat's webview, in the side bar or in an editor tab, and JSON-RPC to and from it.
+// A webview of Cairn's, in the side bar or in an editor tab, and JSON-RPC to and from it.
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { fromWire } from '../../../protocol/errors.ts';
@@ -29,6 +29,7 @@ export function tabTitleOf(title: string): string {
 
 export class Panel {
   readonly #extension: vscode.Uri;
+  readonly #viewId: string;
   #view: vscode.WebviewView | vscode.WebviewPanel | undefined;
   #handle: Handle | undefined;
   #badge: vscode.ViewBadge | undefined;
@@ -42,8 +43,14 @@ export class Panel {
   readonly onDidUse = this.#used.event;
   #hasFocus = false;
 
-  constructor(extension: vscode.Uri) {
+  constructor(extension: vscode.Uri, viewId = VIEW) {
     this.#extension = extension;
+    this.#viewId = viewId;
+  }
+
+  /** A view is not until it is first shown, nor after the user has removed it. */
+  get isAttached(): boolean {
+    return this.#view !== undefined;
   }
 
   get isInView(): boolean {
@@ -98,12 +105,13 @@ export class Panel {
     view.onDidDispose(() => {
       this.#view = undefined;
       this.#loaded = this.#hasFocus = false;
+      if (!('viewColumn' in view)) this.#visibility.fire();
     });
   }
 
   async reveal(cue: Cue = 'shell/focusInput'): Promise<void> {
     if (this.#tab) this.#tab.reveal(this.#tab.viewColumn);
-    else await vscode.commands.executeCommand(`${VIEW}.focus`);
+    else await vscode.commands.executeCommand(`${this.#viewId}.focus`);
     this.#used.fire();
     this.cue(cue, {});
   }

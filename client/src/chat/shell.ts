@@ -1,9 +1,8 @@
 // The shell of protocol/shell.ts: it answers `shell/*` for the chat UI, and forwards the rest to the host.
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import * as z from 'zod';
-import { CairnError, messageOf } from '../../../protocol/errors.ts';
-import { methods } from '../../../protocol/methods.ts';
+import type * as z from 'zod';
+import { messageOf } from '../../../protocol/errors.ts';
 import type { FileReference } from '../../../protocol/methods/runs.ts';
 import {
   shellMethods,
@@ -25,6 +24,7 @@ import type { CurrentSession } from '../sessions/current.ts';
 import { openFile } from '../sessions/files.ts';
 import { nameOf, windowFolders } from '../sessions/roots.ts';
 import type { Chat } from './chats.ts';
+import { forwardToHost, parse } from './forwarding.ts';
 import type { Handle } from './panel.ts';
 
 interface ShellParts {
@@ -42,7 +42,7 @@ export function serveShell(
 ): vscode.Disposable {
   const { current: session, panel, page } = chat;
   const { client } = host;
-  const subscriptions = new Set<string>();
+  const forwarding = forwardToHost(client, review, panel);
   let sent: ShellContext | undefined;
   let sentFile: FileReference | undefined;
 
@@ -69,14 +69,8 @@ export function serveShell(
     if (!isDeepStrictEqual(sentFile, file)) panel.notify('shell/activeFile', { file: (sentFile = file) });
   }
 
-  function unsubscribe(): void {
-    // If this fails the connection is gone, and the subscription with it.
-    for (const subscriptionId of subscriptions) client.call('session/unsubscribe', { subscriptionId }).catch(() => {});
-    subscriptions.clear();
-  }
-
   function startPage(): ShellContext {
-    unsubscribe();
+    forwarding.unsubscribe();
     sent = context();
     sentFile = undefined;
     update();
@@ -112,22 +106,12 @@ export function serveShell(
 
   const handle: Handle = async (method, params) => {
     if (isShellMethod(method)) return act(actions, method, params);
-    if (method === 'wait/answer') return review.answer(parse(methods[method].params, params));
-    if (method === 'session/subscribe') {
-      const { sessionId, subscriptionId = sessionId } = parse(methods[method].params, params);
-      subscriptions.add(subscriptionId);
-    }
-    if (method === 'session/unsubscribe') subscriptions.delete(parse(methods[method].params, params).subscriptionId);
-    const result = await client.request(method, params);
+    const result = await forwarding.forward(method, params);
     // An earlier pick would hide the model that was just set up.
     if (method === 'provider/save') session.pickModel(undefined);
     return result;
   };
 
-  const stopListening = client.listen({
-    patch: (patch) => subscriptions.has(patch.subscriptionId) && panel.notify('session/patch', patch),
-    lost: () => panel.notify('shell/connectionLost', {}),
-  });
   function markRead(): void {
     const shown = session.state?.session;
     if (!shown?.unread || !panel.isVisible || !vscode.window.state.focused) return;
@@ -142,8 +126,7 @@ export function serveShell(
     }),
   );
   return vscode.Disposable.from(
-    { dispose: unsubscribe },
-    { dispose: stopListening },
+    forwarding,
     session.onDidChange(markRead),
     panel.onDidChangeVisibility(markRead),
     vscode.window.onDidChangeWindowState(markRead),
@@ -174,10 +157,4 @@ function done<P>(work: (params: P) => unknown): (params: P) => Promise<Record<st
     await work(params);
     return {};
   };
-}
-
-function parse<T>(schema: z.ZodType<T>, params: unknown): T {
-  const result = schema.safeParse(params);
-  if (!result.success) throw new CairnError('invalid_params', z.prettifyError(result.error));
-  return result.data;
 }

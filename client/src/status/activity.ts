@@ -3,7 +3,6 @@ import * as vscode from 'vscode';
 import type { Client } from '../../../protocol/client.ts';
 import { messageOf } from '../../../protocol/errors.ts';
 import type { WatchedSession } from '../../../protocol/methods/sessions.ts';
-import type { Session } from '../../../protocol/resources.ts';
 import { watchSessions } from '../../../protocol/watch.ts';
 import { listSessions } from '../history/listing.ts';
 import type { Roots } from '../sessions/roots.ts';
@@ -12,8 +11,6 @@ export interface Step {
   /** Absent when it is first seen. */
   before: WatchedSession | undefined;
   now: WatchedSession;
-  /** It comes from a list, so it may be old news. */
-  isListed: boolean;
 }
 
 /** It watches from the window's first connection on, and so never starts a host of its own accord. */
@@ -43,7 +40,7 @@ export class Activity implements vscode.Disposable {
   }
 
   /** The latest of the window's folders, and any of any folder that has changed since. */
-  get sessions(): Session[] {
+  get sessions(): WatchedSession[] {
     return [...this.#sessions.values()];
   }
 
@@ -73,12 +70,11 @@ export class Activity implements vscode.Disposable {
     this.#take(
       sessions,
       [...this.#sessions.keys()].filter((id) => !listed.has(id)),
-      true,
     );
   }
 
-  #take(changed: WatchedSession[], gone: string[], isListed = false): void {
-    const steps = changed.map((now) => ({ before: this.#sessions.get(now.id), now, isListed }));
+  #take(changed: WatchedSession[], gone: string[]): void {
+    const steps = changed.map((now) => ({ before: this.#sessions.get(now.id), now }));
     for (const session of changed) this.#sessions.set(session.id, session);
     for (const id of gone) this.#sessions.delete(id);
     this.#changed.fire(steps);

@@ -1,14 +1,17 @@
-// The status bar item, the badge, and a notification when a session out of sight needs the user or finishes.
+// The status bar item and the badges: what this window's sessions do, and what news the automations have.
 import * as vscode from 'vscode';
 import type { Client } from '../../../protocol/client.ts';
+import type { InboxEntry } from '../../../protocol/methods/inbox.ts';
 import type { Session } from '../../../protocol/resources.ts';
+import type { AutomationsView } from '../automations/view.ts';
 import type { Chats } from '../chat/chats.ts';
 import { pickAmong } from '../history/listing.ts';
 import { asKnownHere, isOpenHere } from '../sessions/files.ts';
 import type { Memory } from '../sessions/memory.ts';
 import type { Roots } from '../sessions/roots.ts';
-import { offer } from '../text.ts';
 import { Activity, type Step } from './activity.ts';
+import { Inbox } from './inbox.ts';
+import { choose, notifyOfInbox } from './notifications.ts';
 
 const MAX_REMEMBERED = 100;
 
@@ -23,6 +26,7 @@ type Mark = (typeof MARKS)[number]['mark'];
 interface StatusParts {
   client: Client;
   chats: Chats;
+  automations: AutomationsView;
   roots: Roots;
   memory: Memory;
   log: vscode.LogOutputChannel;
@@ -32,23 +36,27 @@ interface Status extends vscode.Disposable {
   commands: Record<string, () => unknown>;
 }
 
-export function showStatus({ client, chats, roots, memory, log }: StatusParts): Status {
+export function showStatus({ client, chats, automations, roots, memory, log }: StatusParts): Status {
   const activity = new Activity(client, roots, log);
+  const inbox = new Inbox(client, log);
   const item = vscode.window.createStatusBarItem('cairn.status', vscode.StatusBarAlignment.Right);
   Object.assign(item, { name: 'Cairn', command: 'cairn.showActivity' });
 
-  const wasShown = ({ id }: Session): boolean => memory.get('shown')?.includes(id) ?? false;
-  const isInView = ({ id }: Session): boolean =>
-    chats.all.some(({ current, panel }) => current.id === id && panel.isInView);
+  const wasShown = (id = ''): boolean => memory.get('shown')?.includes(id) ?? false;
   const open = (id: string): unknown => vscode.commands.executeCommand('cairn.openSession', id);
-  const notify = ({ id, title }: Session, news: string): void =>
-    offer(`"${title}" ${news}.`, 'Show', async () => open(id));
+  const hasFolder = (folder: string | undefined): boolean =>
+    folder !== undefined &&
+    (isOpenHere(folder) || roots.all.includes(asKnownHere(vscode.Uri.parse(folder)).toString()));
+  const isHere = ({ id, worktreeOf, workspace }: Session): boolean =>
+    wasShown(id) || hasFolder(worktreeOf ?? workspace);
 
-  function isHere(session: Session): boolean {
-    const folder = session.worktreeOf ?? session.workspace;
-    return (
-      wasShown(session) || isOpenHere(folder) || roots.all.includes(asKnownHere(vscode.Uri.parse(folder)).toString())
-    );
+  /** The latest unseen entry of each occurrence. One that waits here is counted as its session. */
+  function news(): InboxEntry[] {
+    const counted = new Set(marked().flatMap(({ sessions }) => sessions.map(({ id }) => id)));
+    const entries = inbox.unseen.filter(({ automationId, sessionId = '' }) => automationId && !counted.has(sessionId));
+    return [
+      ...new Map(entries.toReversed().map((it) => [it.occurrenceId ?? it.automationId, it])).values(),
+    ].toReversed();
   }
 
   function marked(): { mark: Mark; icon: string; sessions: Session[] }[] {
@@ -59,37 +67,32 @@ export function showStatus({ client, chats, roots, memory, log }: StatusParts): 
   }
 
   function draw(): void {
-    const groups = marked();
-    const words = groups.map(({ mark, sessions }) => `${sessions.length} ${mark}`).join(', ');
+    const unseen = news().length;
+    const own = marked().map(({ mark, icon, sessions }) => ({ mark, icon, count: sessions.length }));
+    const ofAutomations = unseen > 0 ? [{ mark: 'unseen from automations', icon: 'watch', count: unseen }] : [];
+    const groups = [...own, ...ofAutomations];
+    const words = badgeOf(groups).tooltip;
     const label = words ? `Cairn: ${words}` : 'Cairn: Open Chat';
-    item.text = ['Cairn', ...groups.map(({ icon, sessions }) => `$(${icon}) ${sessions.length}`)].join(' ');
+    item.text = ['Cairn', ...groups.map(({ icon, count }) => `$(${icon}) ${count}`)].join(' ');
     item.tooltip = label;
     item.accessibilityInformation = { label, role: 'button' };
     item.backgroundColor =
       groups[0]?.mark === 'waiting' ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
-    chats.side.panel.showBadge({ value: groups.flatMap(({ sessions }) => sessions).length, tooltip: words });
+    // Cairn's icon adds its views' badges up, and a view that is not open can have none.
+    automations.panel.showBadge(badgeOf(ofAutomations));
+    chats.side.panel.showBadge(badgeOf(automations.panel.isAttached ? own : groups));
   }
 
-  /** Of a session that this window has not shown, only a wait that no other client puts to the user is news. */
-  function reportOther({ before, now, isListed }: Step): void {
-    if (isListed || !now.asks || now.attended || !isHere(now)) return;
-    const wasTold = before?.asks && !before.attended && before.revision === now.revision;
-    if (!wasTold) notify(now, 'needs you');
-  }
-
-  function reportShown({ before, now }: Step): void {
-    if (!before) return;
+  function logStep({ before, now }: Step): void {
+    if (!before || !wasShown(now.id)) return;
     const waits = now.asks && (!before.asks || now.revision > before.revision);
     const ended = !now.status && now.revision > before.revision;
     if (now.status === 'running' && before.status !== 'running')
       log.info(`${now.id} runs${now.model ? ` on ${now.model}` : ''}`);
     if (!waits && !ended) return;
-    const tells = !isInView(now) && (waits || now.unread);
     const failure = ended ? failureOf(now) : undefined;
     if (failure) log.error(`${now.id} has failed. ${failure}`);
     else log.info(`${now.id} ${waits ? 'waits for you' : 'has finished'}`);
-    const news = waits ? 'needs you' : failure ? 'has failed' : 'has finished';
-    if (tells) notify(now, news);
   }
 
   function noteShown(): void {
@@ -100,7 +103,7 @@ export function showStatus({ client, chats, roots, memory, log }: StatusParts): 
 
   async function showActivity(): Promise<unknown> {
     const sessions = marked().flatMap((group) => group.sessions);
-    if (sessions.length === 0) return chats.active.panel.reveal();
+    if (sessions.length === 0) return news().length > 0 ? choose(news(), automations) : chats.active.panel.reveal();
     const id =
       sessions.length === 1 ? sessions[0]?.id : await pickAmong(sessions, 'Active Sessions', 'None is active.');
     return id && open(id);
@@ -111,14 +114,25 @@ export function showStatus({ client, chats, roots, memory, log }: StatusParts): 
   item.show();
   const all = vscode.Disposable.from(
     activity,
+    inbox,
     item,
+    notifyOfInbox({ client, inbox, activity, chats, automations, log, wasShown, hasFolder }),
+    inbox.onDidChange(draw),
+    automations.panel.onDidChangeVisibility(draw),
     chats.onDidChange(noteShown),
     activity.onDidChange((steps) => {
       draw();
-      for (const step of steps) (wasShown(step.now) ? reportShown : reportOther)(step);
+      for (const step of steps) logStep(step);
     }),
   );
   return Object.assign(all, { commands: { showActivity } });
+}
+
+function badgeOf(groups: { mark: string; count: number }[]): vscode.ViewBadge {
+  return {
+    value: groups.reduce((sum, { count }) => sum + count, 0),
+    tooltip: groups.map(({ mark, count }) => `${count} ${mark}`).join(', '),
+  };
 }
 
 function failureOf({ lastOutcome, lastError }: Session): string | undefined {

@@ -10,7 +10,7 @@ import { usePorts } from '../ports.ts';
 import { Message, Problem } from '../problem.tsx';
 import { useAttempt } from '../state.ts';
 import { Dialog } from './dialog.tsx';
-import { useLoaded } from './load.ts';
+import { useLoaded } from '../load.ts';
 
 const WHAT: [Rewound, string][] = [
   ['both', 'Files and conversation'],

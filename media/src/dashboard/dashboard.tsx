@@ -6,6 +6,7 @@ import { CairnError } from '../../../protocol/errors.ts';
 import type { Choices, ShellContext } from '../../../protocol/shell.ts';
 import { watchSessions } from '../../../protocol/watch.ts';
 import { App } from '../app.tsx';
+import { AutomationsPage } from '../automations/page.tsx';
 import { Button, Icon } from '../controls.tsx';
 import { usePorts } from '../ports.ts';
 import { ToolsPage } from '../tools-page.tsx';
@@ -13,7 +14,8 @@ import { nameOf, pathOf } from '../uris.ts';
 import { Logo } from '../welcome.tsx';
 import { ChangesDialog, RewindDialog } from './changes.tsx';
 import { Dialog } from './dialog.tsx';
-import { useChanges, useLoaded } from './load.ts';
+import { useChanges, useLoaded } from '../load.ts';
+import { InboxPage, useInbox } from './inbox.tsx';
 import { MemoryPage } from './memory.tsx';
 import { ModelDialog, ModelsPage } from './models.tsx';
 import { go, usePlace } from './place.ts';
@@ -29,6 +31,7 @@ export function Dashboard({ shell, onSignOut }: { shell: BrowserShell; onSignOut
   const sessionId = place.session;
   const page = PAGES.find((it) => it.page === place.page);
   const changes = useChanges((changed, signal) => watchSessions(client, changed, signal));
+  const inbox = useInbox(changes);
   const overview = useLoaded(() => overviewOf(client), [client, changes]);
   const status = useLoaded(() => client.call('http/status', {}), [client, changes > 0]);
   const found = useLoaded(
@@ -129,6 +132,7 @@ export function Dashboard({ shell, onSignOut }: { shell: BrowserShell; onSignOut
   const sidebar = (
     <Sidebar
       {...{ place, project, projects, waiting, changes, onSignOut }}
+      unseen={inbox.unseen}
       onGo={(hit) => {
         setHasDrawer(false);
         if (hit?.itemId) shell.notify('shell/showItem', { sessionId: hit.id, itemId: hit.itemId });
@@ -151,7 +155,7 @@ export function Dashboard({ shell, onSignOut }: { shell: BrowserShell; onSignOut
       </aside>
       <div class="stage" ref={stage} tabIndex={-1}>
         <header class="line bar">
-          <span class="opener" data-waiting={elsewhere || undefined}>
+          <span class="opener" data-waiting={elsewhere || inbox.unseen}>
             <Button
               look="quiet"
               icon="menu"
@@ -193,6 +197,14 @@ export function Dashboard({ shell, onSignOut }: { shell: BrowserShell; onSignOut
         </div>
         {page && (
           <div class="view">
+            {page.page === 'inbox' && <InboxPage changes={inbox.changes} hasUnseen={inbox.unseen !== undefined} />}
+            {page.page === 'automations' && isLoaded && (
+              <AutomationsPage
+                route={place}
+                folders={projects}
+                onRoute={(route) => go({ session: sessionId, project: place.project, page: place.page, ...route })}
+              />
+            )}
             {page.page === 'tools' && <ToolsPage workspace={workspace} sessionId={sessionId} onLeave={leave} />}
             {page.page === 'models' && <ModelsPage workspace={workspace} />}
             {page.page === 'memory' && <MemoryPage key={workspace} workspace={workspace} sessionId={sessionId} />}

@@ -12,7 +12,7 @@ import { useAttempt } from '../state.ts';
 import { NoFolder } from '../welcome.tsx';
 import { Notes } from './changes.tsx';
 import { Form } from './dialog.tsx';
-import { readPages, useChanges, useLoaded } from './load.ts';
+import { readPages, useChanges, useLoaded } from '../load.ts';
 
 /** A session brings the memory of its agent too. */
 interface Whose {

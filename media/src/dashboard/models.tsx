@@ -10,7 +10,7 @@ import { useAttempt } from '../state.ts';
 import { shortCount } from '../text.ts';
 import { Notes } from './changes.tsx';
 import { Dialog, Form } from './dialog.tsx';
-import { useLoaded } from './load.ts';
+import { useLoaded } from '../load.ts';
 
 function factsOf({ scripted, contextWindow, capabilities, price }: ModelInfo): string {
   return [

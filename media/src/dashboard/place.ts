@@ -1,7 +1,8 @@
 // Where the user is. The address's fragment holds it, so that reloading, bookmarks and Back work.
 import { useLayoutEffect, useState } from 'preact/hooks';
+import type { AutomationsRoute } from '../../../protocol/shell.ts';
 
-export interface Place {
+export interface Place extends AutomationsRoute {
   session?: string;
   /** For a new session, as a file: URI. */
   project?: string;
@@ -10,8 +11,10 @@ export interface Place {
 }
 
 function readPlace(): Place {
-  const { session, project, page } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  return { session, project, page };
+  const { session, project, page, automation, occurrence, form } = Object.fromEntries(
+    new URLSearchParams(location.hash.slice(1)),
+  );
+  return { session, project, page, automation, occurrence, form: form === 'new' || form === 'edit' ? form : undefined };
 }
 
 export function hrefOf(place: Place): string {

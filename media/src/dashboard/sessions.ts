@@ -1,10 +1,9 @@
 // The sessions of the sidebar, kept current.
-import { useEffect, useState } from 'preact/hooks';
 import type { Client } from '../../../protocol/client.ts';
 import type { Params } from '../../../protocol/methods.ts';
 import type { Session } from '../../../protocol/resources.ts';
 import { usePorts } from '../ports.ts';
-import { readPages } from './load.ts';
+import { readPages, useWhenSeen } from '../load.ts';
 
 export const projectOf = ({ worktreeOf, workspace }: Session): string => worktreeOf ?? workspace;
 
@@ -31,16 +30,9 @@ export async function overviewOf(client: Client): Promise<{ latest: Session[]; w
 /** An answer counts as read once it is on a screen that the user is at. */
 export function useMarkRead(shown: Session | undefined): void {
   const { client } = usePorts();
-  const [returns, setReturns] = useState(0);
-  useEffect(() => {
-    const over = new AbortController();
-    for (const name of ['focus', 'visibilitychange'])
-      addEventListener(name, () => setReturns((count) => count + 1), { signal: over.signal });
-    return () => over.abort();
-  }, []);
-  useEffect(() => {
-    if (!shown?.unread || document.hidden || !document.hasFocus()) return;
-    // If this fails the connection is gone, and the next one brings the session again.
-    client.call('session/markRead', { sessionId: shown.id, revision: shown.revision }).catch(() => {});
-  }, [client, shown, returns]);
+  useWhenSeen(
+    () =>
+      shown?.unread ? client.call('session/markRead', { sessionId: shown.id, revision: shown.revision }) : undefined,
+    [client, shown],
+  );
 }

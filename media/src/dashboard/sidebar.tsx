@@ -8,11 +8,13 @@ import { usePorts } from '../ports.ts';
 import { Problem } from '../problem.tsx';
 import { useAttempt } from '../state.ts';
 import { nameOf, pathOf } from '../uris.ts';
-import { useLoaded } from './load.ts';
+import { useLoaded } from '../load.ts';
 import { go, hrefOf, type Place } from './place.ts';
 import { listSessions, projectOf } from './sessions.ts';
 
 export const PAGES = [
+  { page: 'inbox', name: 'Inbox', icon: 'inbox' },
+  { page: 'automations', name: 'Automations', icon: 'watch' },
   { page: 'tools', name: 'Tools', icon: 'tools' },
   { page: 'models', name: 'Models', icon: 'chip' },
   { page: 'memory', name: 'Memory', icon: 'bookmark' },
@@ -25,6 +27,8 @@ interface Props {
   project: string | undefined;
   projects: string[];
   waiting: Session[];
+  /** How many entries of the inbox are, if any. */
+  unseen: string | undefined;
   /** Rises when any session changes. */
   changes: number;
   /** The user has chosen somewhere to go. */
@@ -32,7 +36,7 @@ interface Props {
   onSignOut: () => Promise<void>;
 }
 
-export function Sidebar({ place, project, projects, waiting, changes, onGo, onSignOut }: Props): VNode {
+export function Sidebar({ place, project, projects, waiting, unseen, changes, onGo, onSignOut }: Props): VNode {
   const { client } = usePorts();
   const [typed, setTyped] = useState('');
   const [only, setOnly] = useState('');
@@ -119,12 +123,18 @@ export function Sidebar({ place, project, projects, waiting, changes, onGo, onSi
         {PAGES.map(({ page, name, icon }) => (
           <a
             class="entry"
-            href={hrefOf({ ...place, page })}
+            href={hrefOf({ session: place.session, project: place.project, page })}
             aria-current={page === place.page && 'page'}
             onClick={() => onGo()}
           >
             <Icon name={icon} />
             {name}
+            {page === 'inbox' && unseen && (
+              <span class="count">
+                {unseen}
+                <span class="unseen"> unseen</span>
+              </span>
+            )}
           </a>
         ))}
         <button type="button" class="entry" onClick={() => leaving.run(onSignOut)}>

@@ -7,7 +7,7 @@ import { Problem } from '../problem.tsx';
 import { useAttempt } from '../state.ts';
 import { FileDiffs, Notes, type SessionDialogProps } from './changes.tsx';
 import { Dialog } from './dialog.tsx';
-import { useLoaded } from './load.ts';
+import { useLoaded } from '../load.ts';
 import { go } from './place.ts';
 
 const TITLES = { compare: 'Compare with the Original', apply: 'Bring Changes Back', remove: 'Remove the Worktree' };

@@ -5,6 +5,7 @@ import type { Gate, Wait } from '../../../protocol/resources.ts';
 import { Button } from '../controls.tsx';
 import { useAnswering } from './answer.ts';
 import { Card, Field, Refusal, Warning } from './card.tsx';
+import { KeepKeys } from './keep-keys.tsx';
 
 interface Look {
   icon: string;
@@ -59,6 +60,7 @@ export function GateCard({ wait, gate }: { wait: Wait; gate: Gate }): VNode {
           </Button>
         )}
       </div>
+      {gate === 'key' && <KeepKeys />}
       {words && draft.text !== undefined && (
         <Field {...words} {...{ asked, answering }} onEnter={() => blank || refuse([wait])} />
       )}

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { fromWire, type CairnError } from '../../../protocol/errors.ts';
+import { fromWire, type CairnError } from '../../protocol/errors.ts';
 
 export interface Loaded<T> {
   value?: T;
@@ -44,4 +44,19 @@ export function useChanges(watch: (changed: () => void, signal: AbortSignal) => 
     return () => over.abort();
   }, []);
   return count;
+}
+
+/** Calls `mark` when the inputs change or the user comes back, if the page is on a screen that the user is at. */
+export function useWhenSeen(mark: () => Promise<unknown> | undefined, inputs: unknown[]): void {
+  const [returns, setReturns] = useState(0);
+  useEffect(() => {
+    const over = new AbortController();
+    for (const name of ['focus', 'visibilitychange'])
+      addEventListener(name, () => setReturns((count) => count + 1), { signal: over.signal });
+    return () => over.abort();
+  }, []);
+  useEffect(() => {
+    // If this fails the connection is gone, and the next one brings the inputs again.
+    if (!document.hidden && document.hasFocus()) mark()?.catch(() => {});
+  }, [...inputs, returns]);
 }
