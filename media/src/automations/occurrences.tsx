@@ -159,6 +159,8 @@ function OpenWaits({ sessionId }: { sessionId: string }): VNode {
   const { view, error } = useSession(sessionId);
   const cards = useRef<HTMLDivElement>(null);
   // In a low view, their buttons would lie past the edge.
-  useLayoutEffect(() => void cards.current?.scrollIntoView({ block: 'nearest' }), [view !== undefined]);
+  useLayoutEffect(() => {
+    cards.current?.scrollIntoView({ block: 'nearest' });
+  }, [view !== undefined]);
   return <div ref={cards}>{view ? <Waits state={view.state} /> : <Problem error={error} />}</div>;
 }
