@@ -112,6 +112,7 @@ export class Inbox {
   attribute(sessionId: string, automationId: string, occurrenceId: string): void {
     const sql = 'UPDATE inbox SET automation_id = ?, occurrence_id = ? WHERE session_id = ?';
     this.#db.run(sql, automationId, occurrenceId, sessionId);
+    this.add({ kind: 'seen', title: '', text: '', automationId, occurrenceId });
   }
 
   /** The ids of an automation's occurrences that have unseen news. */

@@ -117,7 +117,10 @@ export function controllingHandlers({
       const names = configs.flatMap((config) => parts.keyVariables(config)).filter((name) => name !== 'CAIRN_TOKEN');
       const keys = forget ? {} : { ...keptKeys(home), ...keysIn(caller.environment, names) };
       keepKeys(home, keys);
-      const held = forget ? [] : store.allOpen().flatMap(({ runId }) => ledger.waits.openOfRun(runId ?? ''));
+      const held =
+        Object.keys(keys).length === 0
+          ? []
+          : store.allOpen().flatMap(({ runId }) => ledger.waits.openOfRun(runId ?? ''));
       for (const { id, gate } of held)
         if (gate === 'key') ledger.db.durably(() => answerWait(parts, runner, caller, id, { decision: 'approve' }));
       return { names: Object.keys(keys).toSorted() };
