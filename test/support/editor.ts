@@ -30,6 +30,23 @@ const SETTINGS = {
   'typescript.tsserver.useSyntaxServer': 'always',
 };
 
+/** One key does it all, since the palette takes a second for each command. The last shows that the others have run. */
+const CLEAR = {
+  key: 'ctrl+alt+f9',
+  command: 'runCommands',
+  args: {
+    commands: [
+      // An unsaved editor would ask before it closes.
+      ...Array.from({ length: 8 }, () => 'workbench.action.revertAndCloseActiveEditor'),
+      'workbench.action.closeAllGroups',
+      'cairn.hideSessions',
+      'cairn.hideMemory',
+      'notifications.clearAll',
+      { command: 'workbench.action.quickOpen', args: '?cleared' },
+    ],
+  },
+};
+
 const BUILT_IN =
   /^(theme-(defaults|seti)|javascript|yaml|markdown-(basics|language.*)|(json|typescript).*|node_modules)$/;
 
@@ -69,6 +86,7 @@ export async function startEditor({ install = true, variables = {}, extensions }
     '--extensions-dir',
     extensions ?? join(profile, 'extensions'),
   ];
+  writeFiles(profile, { 'data/User/keybindings.json': JSON.stringify([CLEAR]) });
   if (install) {
     await packageExtension(join(profile, 'cairn.vsix'));
     await run(program, [...places, '--install-extension', join(profile, 'cairn.vsix')], { env });
@@ -193,6 +211,13 @@ function drive(page) {
       const editor = side === 'plain' ? '.editor-instance > .monaco-editor' : `.monaco-diff-editor .editor.${side}`;
       const hasText = new RegExp(text.replace(/[^\w ]/g, '\\$&').replaceAll(' ', '\\s'));
       return page.locator(`${editor} .lines-content > .view-lines > .view-line`, { hasText });
+    },
+    /** Closes every editor unsaved, the notifications, and the views beside the chat. */
+    async clear() {
+      await page.keyboard.press('Control+Alt+F9');
+      await page.waitForFunction(`document.querySelector('.quick-input-box input')?.value === '?cleared'`);
+      await page.keyboard.press('Escape');
+      await page.locator('.quick-input-widget').waitFor({ state: 'hidden' });
     },
     async reload() {
       await page.reload();

@@ -67,14 +67,18 @@ async function startShared() {
   return { scratch, home, client, pid: hostPid(home) };
 }
 
+export async function deleteSessions(client) {
+  const anySession = async () => (await client.call('session/list', { archived: 'include', limit: 1 })).items[0];
+    for (let session; (session = await anySession());) await client.call('session/delete', { sessionId: session.id });
+}
+
 async function giveBack() {
   const { client, pid } = shared;
-  const anySession = async () => (await client.call('session/list', { archived: 'include', limit: 1 })).items[0];
   try {
     if (!isAlive(pid)) return;
     if ((await client.call('http/status', {})).url) await client.call('http/stop', {});
     for (const { id } of (await client.call('token/list', {})).items) await client.call('token/revoke', { token: id });
-    for (let session; (session = await anySession());) await client.call('session/delete', { sessionId: session.id });
+    await deleteSessions(client);
     shared.isTaken = false;
   } finally {
     if (shared.isTaken) await dropShared();

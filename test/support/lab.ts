@@ -16,10 +16,10 @@ export { ROOT, shareHost } from './homes.ts';
  * `files` fill the workspace, `replies` script the model, and `config` is merged into the user's. With `ownHome` the
  * lab has a new home beside its workspace, even in a suite that shares a host.
  */
-export async function openLab({ files = {}, replies = [], config = {}, variables, ownHome, ownRuntime } = {}) {
+export async function openLab({ files = {}, replies = [], config = {}, variables, folder, ownHome, ownRuntime } = {}) {
   const scratch = scratchFolder();
-  const folder = join(scratch, 'project');
-  mkdirSync(folder);
+  folder ??= join(scratch, 'project');
+  mkdirSync(folder, { recursive: true });
   writeFiles(folder, files);
 
   const model = await startModelServer(...replies);
