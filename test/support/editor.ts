@@ -128,6 +128,8 @@ export async function startEditor({ install = true, variables = {}, extensions }
       url.searchParams.set('payload', JSON.stringify([...paths, ['logLevel', logLevel]]));
       const page = await browser.newPage();
       await page.setViewportSize(viewport);
+      // A spinner has every frame drawn anew.
+      await page.emulateMedia({ reducedMotion: 'reduce' });
       const devtools = await browser.newCDPSession(page);
       await devtools.send('Storage.clearDataForOrigin', {
         origin: url.origin,

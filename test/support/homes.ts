@@ -69,7 +69,7 @@ async function startShared() {
 
 export async function deleteSessions(client) {
   const anySession = async () => (await client.call('session/list', { archived: 'include', limit: 1 })).items[0];
-    for (let session; (session = await anySession());) await client.call('session/delete', { sessionId: session.id });
+  for (let session; (session = await anySession());) await client.call('session/delete', { sessionId: session.id });
 }
 
 async function giveBack() {

@@ -52,7 +52,11 @@ export function panels() {
 
 /** A suite's tests take turns in one, since a new one costs a process, and compiles the UI and Playwright's own code anew. */
 async function openTab(browser, origin) {
-  const page = await browser.newPage({ viewport: VIEWPORT, permissions: ['clipboard-read', 'clipboard-write'] });
+  const page = await browser.newPage({
+    viewport: VIEWPORT,
+    reducedMotion: 'reduce',
+    permissions: ['clipboard-read', 'clipboard-write'],
+  });
   page.setDefaultTimeout(15_000);
   const devtools = await page.context().newCDPSession(page);
   let shell;
