@@ -57,13 +57,6 @@ const where = z.object({
 });
 const which = where.extend({ name: z.string().max(200) });
 
-/** What it offers, such as "12 tools, 1 prompt". */
-export function offersOf({ tools, prompts, resources }: ServerStatus): string {
-  return Object.entries({ tool: tools, prompt: prompts, resource: resources })
-    .flatMap(([noun, count]) => (count > 0 ? `${count} ${noun}${count === 1 ? '' : 's'}` : []))
-    .join(', ');
-}
-
 export const mcpMethods = {
   'mcp/list': {
     summary: 'Lists the MCP servers, and how each is doing.',

@@ -31,8 +31,7 @@ export const Preset = ProviderDraft.extend({
 });
 export type Preset = z.infer<typeof Preset>;
 
-/** In tokens, for a model whose window nobody states. */
-export const ASSUMED_WINDOW = 128_000;
+export { ASSUMED_WINDOW } from '../assumed-window.ts';
 
 export const Capabilities = z
   .object({

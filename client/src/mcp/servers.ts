@@ -2,7 +2,8 @@
 import * as vscode from 'vscode';
 import type { Client } from '../../../protocol/client.ts';
 import type { Params } from '../../../protocol/methods.ts';
-import { offersOf, type ServerInput, type ServerStatus } from '../../../protocol/methods/mcp.ts';
+import type { ServerInput, ServerStatus } from '../../../protocol/methods/mcp.ts';
+import { offersOf } from '../../../protocol/offers.ts';
 import type { Chats } from '../chat/chats.ts';
 import { withSignal } from '../host/cancellation.ts';
 import { ask, pick } from '../prompts.ts';

@@ -1,4 +1,5 @@
-import { ASSUMED_WINDOW, type ModelInfo } from '../../../../protocol/methods/models.ts';
+import { ASSUMED_WINDOW } from '../../../../protocol/assumed-window.ts';
+import type { ModelInfo } from '../../../../protocol/methods/models.ts';
 import { examples, type AddCommand } from '../context.ts';
 
 const HEADINGS = ['MODEL', 'WINDOW', '$/M IN', '$/M OUT', 'CAPABILITIES'];

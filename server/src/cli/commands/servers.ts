@@ -1,5 +1,6 @@
 import { CairnError } from '../../../../protocol/errors.ts';
-import { offersOf, type ServerInput, type ServerStatus } from '../../../../protocol/methods/mcp.ts';
+import type { ServerInput, ServerStatus } from '../../../../protocol/methods/mcp.ts';
+import { offersOf } from '../../../../protocol/offers.ts';
 import { OUTCOME_STATUS } from '../../../../protocol/outcomes.ts';
 import { openInBrowser } from '../browser.ts';
 import { examples, type AddCommand, type Context } from '../context.ts';
