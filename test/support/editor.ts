@@ -42,6 +42,8 @@ const CLEAR = {
       'cairn.hideSessions',
       'cairn.hideMemory',
       'notifications.clearAll',
+      // The focus comes back here at once, and to a webview only later.
+      'workbench.action.focusActiveEditorGroup',
       { command: 'workbench.action.quickOpen', args: '?cleared' },
     ],
   },
@@ -217,9 +219,9 @@ function drive(page) {
     /** Closes every editor unsaved, the notifications, and the views beside the chat. */
     async clear() {
       await page.keyboard.press('Control+Alt+F9');
-      await page.waitForFunction(`document.querySelector('.quick-input-box input')?.value === '?cleared'`);
+      await page.waitForFunction(`document.activeElement.value === '?cleared'`);
       await page.keyboard.press('Escape');
-      await page.locator('.quick-input-widget').waitFor({ state: 'hidden' });
+      await page.waitForFunction(`document.activeElement.closest('.editor-group-container')`);
     },
     async reload() {
       await page.reload();
