@@ -12,9 +12,9 @@ describe('one session, and every client', function () {
   const openWindow = useEditor();
 
   it('takes a prompt and an approval from each of VS Code, the terminal, Python and acpx', async () => {
-    const w = await openWindow({ files: { 'a.txt': 'start\n' } });
+    const w = await openWindow({ sharesWindow: true, files: { 'turns.txt': 'start\n' } });
     const lab = { ...w, variables: { ...w.variables, CAIRN_HOME: w.home } };
-    const turn = (word) => w.model.script(calls(edit('a.txt', 'start', `start ${word}`)), `Done with ${word}.`);
+    const turn = (word) => w.model.script(calls(edit('turns.txt', 'start', `start ${word}`)), `Done with ${word}.`);
     const seen = (text) => w.panel.getByText(text).first().waitFor();
 
     turn('one');
@@ -48,7 +48,7 @@ describe('one session, and every client', function () {
     await w.cardButton('Accept').click();
     await terminal.shows(/From the editor[^]*From Python[^]*From acpx[^]*Done with four/);
     for (const text of ['From the terminal.', 'From Python.', 'From acpx.', 'Done with four.']) await seen(text);
-    assert.equal(w.read('a.txt'), 'start four three two one\n');
+    assert.equal(w.read('turns.txt'), 'start four three two one\n');
     assert.equal((await w.connect().call('session/list', {})).items.length, 1);
   });
 });

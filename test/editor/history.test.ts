@@ -31,8 +31,9 @@ describe('sessions in the editor', function () {
 
   it('picks a session by a word from its middle, forks it, rewinds the fork and exports it', async () => {
     const w = await openWindow({
-      files: { 'a.txt': 'one\n' },
-      replies: ['The quokka did it.', calls(edit('a.txt', 'one', 'two')), 'Changed.', 'Sunny.'],
+      sharesWindow: true,
+      files: { 'count.txt': 'one\n' },
+      replies: ['The quokka did it.', calls(edit('count.txt', 'one', 'two')), 'Changed.', 'Sunny.'],
       config: { http: { port: 0 } },
     });
     const client = w.connect();
@@ -55,10 +56,10 @@ describe('sessions in the editor', function () {
     await w.row('Files and Conversation').click();
     await w.line('original', 'two').waitFor();
     await w.line('modified', 'one').waitFor();
-    assert.equal(w.read('a.txt'), 'two\n');
+    assert.equal(w.read('count.txt'), 'two\n');
     await w.row('1 file and the conversation').click();
     await toast(w, 'Rewound 1 file and the conversation.').waitFor();
-    assert.equal(w.read('a.txt'), 'one\n');
+    assert.equal(w.read('count.txt'), 'one\n');
     await said(w, 'Changed.').waitFor({ state: 'detached' });
 
     await w.command('Cairn: Export Session');
@@ -98,8 +99,9 @@ describe('sessions in the editor', function () {
 
   it('keeps the tree live, marks a shown answer as read, reverts a file, and brings a worktree back', async () => {
     const w = await openWindow({
-      files: { 'a.txt': 'one\n' },
-      replies: [calls(edit('a.txt', 'one', 'two'), write('b.txt', 'fresh\n')), 'Changed.'],
+      sharesWindow: true,
+      files: { 'kept.txt': 'one\n' },
+      replies: [calls(edit('kept.txt', 'one', 'two'), write('made.txt', 'fresh\n')), 'Changed.'],
     });
     await w.command('Cairn: Show Sessions');
     await w.page.getByText('No sessions yet.').waitFor();
@@ -119,13 +121,13 @@ describe('sessions in the editor', function () {
     await w.command('Cairn: Show Changes');
     await w.line('original', 'one').waitFor();
     await w.line('modified', 'fresh').waitFor();
-    await treeRow(w, 'a.txt').getByText('a.txt').click();
+    await treeRow(w, 'kept.txt').getByText('kept.txt').click();
     await w.line('plain', 'two').waitFor();
-    await treeRow(w, 'b.txt').hover();
-    await treeRow(w, 'b.txt').getByRole('button', { name: 'Revert File' }).click();
-    await toast(w, 'Reverted b.txt.').waitFor();
-    await treeRow(w, 'b.txt').waitFor({ state: 'detached' });
-    assert.deepEqual([w.read('a.txt'), existsSync(w.path('b.txt'))], ['two\n', false]);
+    await treeRow(w, 'made.txt').hover();
+    await treeRow(w, 'made.txt').getByRole('button', { name: 'Revert File' }).click();
+    await toast(w, 'Reverted made.txt.').waitFor();
+    await treeRow(w, 'made.txt').waitFor({ state: 'detached' });
+    assert.deepEqual([w.read('kept.txt'), existsSync(w.path('made.txt'))], ['two\n', false]);
 
     const git = (...args) => execFileSync('git', args, { cwd: w.folder, env: w.variables });
     git('init', '--quiet');
@@ -134,20 +136,20 @@ describe('sessions in the editor', function () {
     await w.row('At the End').click();
     await toast(w, 'a worktree of its own').waitFor();
     const { items } = await client.call('session/list', { workspace: w.workspace });
-    writeFileSync(new URL(`${items.find(({ worktreeOf }) => worktreeOf).workspace}/a.txt`), 'three\n');
+    writeFileSync(new URL(`${items.find(({ worktreeOf }) => worktreeOf).workspace}/kept.txt`), 'three\n');
     await w.command('Cairn: Bring Worktree Changes Back');
     await w.line('modified', 'three').waitFor();
-    assert.equal(w.read('a.txt'), 'two\n');
+    assert.equal(w.read('kept.txt'), 'two\n');
     await w.cardButton('Accept').click();
     await said(w, 'Brought back 1 of 1 file.').waitFor();
-    assert.equal(w.read('a.txt'), 'three\n');
+    assert.equal(w.read('kept.txt'), 'three\n');
 
     await w.command('Cairn: Revert Changed File');
-    await w.row('a.txt').click();
+    await w.row('kept.txt').click();
     await w.line('modified', 'two').waitFor();
-    assert.equal(w.read('a.txt'), 'three\n');
+    assert.equal(w.read('kept.txt'), 'three\n');
     await w.row('1 file').click();
     await toast(w, 'Rewound 1 file.').waitFor();
-    assert.equal(w.read('a.txt'), 'two\n');
+    assert.equal(w.read('kept.txt'), 'two\n');
   });
 });

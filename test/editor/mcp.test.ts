@@ -8,7 +8,7 @@ describe('MCP servers in the editor', function () {
 
   it('starts one with an input, shows its status and log, and completes its resources', async () => {
     const all = { ...official('everything'), env: { KEY: '${input:key}' } };
-    const w = await openWindow({ config: { mcp_servers: { all } }, replies: ['Read.'] });
+    const w = await openWindow({ sharesWindow: true, config: { mcp_servers: { all } }, replies: ['Read.'] });
     await w.command('Cairn: MCP Servers');
     await w.row('stopped').click();
     await w.row('Start').click();

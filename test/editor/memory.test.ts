@@ -8,6 +8,7 @@ describe('memory in the editor', function () {
 
   it('edits a block as a document, and finds, edits and forgets an archived memory', async () => {
     const w = await openWindow({
+      sharesWindow: true,
       replies: [calls(append('project', 'Uses pnpm.'), insert('The quokka deploys on Tuesdays.')), 'Noted.'],
     });
     const { page, workspace } = w;

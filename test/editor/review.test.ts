@@ -23,81 +23,6 @@ describe('the review, in the editor', function () {
   this.timeout(120_000);
   const openWindow = useEditor();
 
-  it('writes exactly what the user left of a proposal, across a reload, then runs the tests', async () => {
-    const cart = example('src/cart.js');
-    const streaming = gate();
-    const w = await openWindow({
-      files: Object.fromEntries(['package.json', 'src/cart.js', 'test/cart.test.js'].map((f) => [f, example(f)])),
-      replies: [
-        {
-          text: ['I see two bugs', streaming, ', and shipping is dear.'],
-          calls: [
-            edit('src/cart.js', 'sum += line.price;', 'sum += line.price * line.quantity;'),
-            edit('src/cart.js', '0 : 495', '0 : 100'),
-            edit('src/cart.js', '(subtotal(cart) * percent) / 100', 'Math.round((subtotal(cart) * percent) / 100)'),
-          ],
-        },
-        calls(call('run_command', { command: 'node --test' })),
-        'All green.',
-      ],
-    });
-    await w.send('Fix the failing tests.');
-    await said(w, 'I see two bugs');
-    streaming.open();
-
-    await w.line('modified', '0 : 100').click();
-    await w.titleButton('Reject Hunk').click();
-    await w.line('modified', '0 : 495').waitFor();
-    await typeAfter(w, w.line('modified', 'Math.round'), ' // whole cents');
-    await isSaved(w);
-    await w.reload();
-    await w.line('modified', '// whole cents').waitFor();
-    assert.equal(w.read('src/cart.js'), cart);
-
-    await w.titleButton('Accept Change').click();
-    await w.cardButton('Run').waitFor();
-    const expected = cart
-      .replace('line.price;', 'line.price * line.quantity;')
-      .replace('(subtotal(cart) * percent) / 100;', 'Math.round((subtotal(cart) * percent) / 100); // whole cents');
-    assert.equal(w.read('src/cart.js'), expected);
-    assert.match(w.model.toolResults().join('\n'), /whole cents/);
-    await noReview(w);
-
-    await w.cardButton('Run').click();
-    await said(w, 'All green.');
-    assert.match(w.model.toolResults().at(-1), /pass 4/);
-  });
-
-  it("keeps the user's unsaved text, their focus, and what they type during the review", async () => {
-    const thinking = gate();
-    const w = await openWindow({
-      files: { 'poem.txt': POEM },
-      replies: [{ text: ['Thinking.', thinking], calls: [edit('poem.txt', 'one', 'ONE')] }, 'Done.'],
-    });
-    await w.openFile('poem.txt');
-    await typeAfter(w, w.line('plain', 'four'), ' unsaved');
-    await w.send('Shout.');
-    await said(w, 'Thinking.');
-    await w.line('plain', 'six').click();
-    thinking.open();
-
-    await w.line('modified', 'four unsaved').waitFor();
-    await w.page.keyboard.type(' and seven');
-    for (const side of ['plain', 'modified', 'original']) await w.line(side, 'six and seven').waitFor();
-    await w.titleButton('Accept Change').waitFor();
-    await typeAfter(w, w.line('modified', 'ONE'), '!');
-    await isSaved(w);
-    assert.equal(w.read('poem.txt'), POEM);
-
-    await w.page.keyboard.press('ControlOrMeta+Enter');
-    await said(w, 'Done.');
-    assert.equal(w.read('poem.txt'), 'ONE!\ntwo\nthree\nfour unsaved\nfive\nsix and seven\n');
-    await w.line('plain', 'ONE!').waitFor();
-    await w.page.keyboard.press('ControlOrMeta+Z');
-    await w.line('plain', 'one').waitFor();
-    await w.line('plain', 'six and seven').waitFor();
-  });
-
   it('lets no save action touch a proposal, and Undo reverses it in a file that was not open', async () => {
     const w = await openWindow({
       files: { 'a.json': '{"a":   1,\r\n"b":2}' },
@@ -148,90 +73,6 @@ describe('the review, in the editor', function () {
     await w.line('plain', '"b": 2').waitFor();
   });
 
-  it('shares amendments through the host, whitespace hunks included, and keeps one that is refused', async () => {
-    const w = await openWindow({
-      files: { 'poem.txt': POEM },
-      config: { files: { encoding: 'latin1' } },
-      replies: [calls(edit('poem.txt', 'one', 'ONE'), edit('poem.txt', 'five', '    five')), 'Done.'],
-    });
-    await w.send('Shout.');
-    await w.page.locator('.editor.modified .line-insert').nth(1).waitFor();
-    await w.line('modified', 'five').click();
-    await w.titleButton('Reject Hunk').click();
-    const other = w.connect();
-    const [wait] = (await other.call('wait/list', { workspace: w.workspace })).items;
-    const session = watch(other, wait.sessionId);
-    await session.until(({ state }) => state.waits[0].amended);
-    assert.equal((await other.call('wait/preview', { waitId: wait.id })).after, POEM.replace('one', 'ONE'));
-
-    await other.call('wait/amend', { waitId: wait.id, content: POEM.replace('one', 'ONE 日本') });
-    await w.line('modified', 'ONE 日本').waitFor();
-    await w.titleButton('Accept Change').click();
-    await w.page.getByText('Not accepted.').first().waitFor();
-    await w.page.keyboard.press('Escape');
-    await typeAfter(w, w.line('modified', 'ONE 日本'), '');
-    for (const key of ['Backspace', 'Backspace', '!']) await w.page.keyboard.press(key);
-    await session.until(({ state }) => state.waits[0].diff.includes('ONE !'));
-    await other.call('wait/answer', { waitId: wait.id, decision: 'approve' });
-    await said(w, 'Done.');
-    assert.equal(w.read('poem.txt'), POEM.replace('one', 'ONE !'));
-  });
-
-  it('shows a deletion read-only, takes a double press as one, and lets tabs follow their files', async () => {
-    const w = await openWindow({
-      files: { 'old.txt': 'obsolete\n', 'a.txt': 'moving\n' },
-      replies: [
-        calls(call('delete_file', { path: 'old.txt' }), call('move_file', { path: 'a.txt', new_path: 'b.txt' })),
-        'Done.',
-      ],
-    });
-    for (const name of ['a.txt', 'old.txt']) {
-      await w.openFile(name);
-      await w.tab(name).dblclick();
-    }
-    await w.send('Tidy.');
-    await w.tab('old.txt (Proposed Deletion').waitFor();
-    await w.line('original', 'obsolete').waitFor();
-    await w.page.locator('.editor.modified').click();
-    await w.page.keyboard.type('x');
-    await w.page.locator('.monaco-editor-overlaymessage', { hasText: 'read-only' }).waitFor();
-
-    await w.titleButton('Accept Change').dblclick({ delay: 50 });
-    await w.tab('a.txt → b.txt (Proposed Rename').waitFor();
-    await w.tab('old.txt').first().waitFor({ state: 'detached' });
-    assert.deepEqual(readdirSync(w.folder), ['a.txt']);
-    await w.cardButton(/^(Accept|Rename|Move)$/).click();
-    await said(w, 'Done.');
-    await w.tab('a.txt').first().waitFor({ state: 'detached' });
-    await w.tab('b.txt').waitFor();
-  });
-
-  it('takes several files one by one, and Accept All keeps an amendment and shows a new file', async () => {
-    const create = call('write_file', { path: 'new/c.txt', content: 'fresh\n' });
-    const w = await openWindow({
-      files: { 'a.txt': 'a\n', 'b.txt': 'b\n' },
-      replies: [calls(edit('a.txt', 'a', 'alpha'), edit('b.txt', 'b', 'beta'), create), 'Done.'],
-    });
-    await w.send('Edit.');
-    await w.tab('a.txt (Proposed, 1 of 3)').waitFor();
-    await w.titleButton('Reject Change').click();
-    await w.tab('b.txt (Proposed, 2 of 3)').waitFor();
-    await typeAfter(w, w.line('modified', 'beta'), ' max');
-    await isSaved(w);
-    await w.titleButton('Review Next File').click();
-    await w.tab('c.txt (Proposed New File, 3 of 3)').waitFor();
-    assert.equal(existsSync(w.path('new')), false);
-
-    await w.titleButton('Accept All Changes').click();
-    await said(w, 'Done.');
-    assert.deepEqual(
-      ['a.txt', 'b.txt', 'new/c.txt'].map((file) => w.read(file)),
-      ['a\n', 'beta max\n', 'fresh\n'],
-    );
-    await w.line('plain', 'fresh').waitFor();
-    await noReview(w);
-  });
-
   it('keeps a closed diff closed, with its amendments, and passes on the feedback of a rejection', async () => {
     const w = await openWindow({
       files: { 'poem.txt': POEM },
@@ -263,17 +104,183 @@ describe('the review, in the editor', function () {
     await noReview(w);
   });
 
+  // It reloads, so it is the first in the shared window.
+  it('writes exactly what the user left of a proposal, across a reload, then runs the tests', async () => {
+    const cart = example('src/cart.js');
+    const streaming = gate();
+    const w = await openWindow({
+      sharesWindow: true,
+      files: Object.fromEntries(['package.json', 'src/cart.js', 'test/cart.test.js'].map((f) => [f, example(f)])),
+      replies: [
+        {
+          text: ['I see two bugs', streaming, ', and shipping is dear.'],
+          calls: [
+            edit('src/cart.js', 'sum += line.price;', 'sum += line.price * line.quantity;'),
+            edit('src/cart.js', '0 : 495', '0 : 100'),
+            edit('src/cart.js', '(subtotal(cart) * percent) / 100', 'Math.round((subtotal(cart) * percent) / 100)'),
+          ],
+        },
+        calls(call('run_command', { command: 'node --test' })),
+        'All green.',
+      ],
+    });
+    await w.send('Fix the failing tests.');
+    await said(w, 'I see two bugs');
+    streaming.open();
+
+    await w.line('modified', '0 : 100').click();
+    await w.titleButton('Reject Hunk').click();
+    await w.line('modified', '0 : 495').waitFor();
+    await typeAfter(w, w.line('modified', 'Math.round'), ' // whole cents');
+    await isSaved(w);
+    await w.reload();
+    await w.line('modified', '// whole cents').waitFor();
+    assert.equal(w.read('src/cart.js'), cart);
+
+    await w.titleButton('Accept Change').click();
+    await w.cardButton('Run').waitFor();
+    const expected = cart
+      .replace('line.price;', 'line.price * line.quantity;')
+      .replace('(subtotal(cart) * percent) / 100;', 'Math.round((subtotal(cart) * percent) / 100); // whole cents');
+    assert.equal(w.read('src/cart.js'), expected);
+    assert.match(w.model.toolResults().join('\n'), /whole cents/);
+    await noReview(w);
+
+    await w.cardButton('Run').click();
+    await said(w, 'All green.');
+    assert.match(w.model.toolResults().at(-1), /pass 4/);
+  });
+
+  it("keeps the user's unsaved text, their focus, and what they type during the review", async () => {
+    const thinking = gate();
+    const w = await openWindow({
+      sharesWindow: true,
+      files: { 'poem.txt': POEM },
+      replies: [{ text: ['Thinking.', thinking], calls: [edit('poem.txt', 'one', 'ONE')] }, 'Done.'],
+    });
+    await w.openFile('poem.txt');
+    await typeAfter(w, w.line('plain', 'four'), ' unsaved');
+    await w.send('Shout.');
+    await said(w, 'Thinking.');
+    await w.line('plain', 'six').click();
+    thinking.open();
+
+    await w.line('modified', 'four unsaved').waitFor();
+    await w.page.keyboard.type(' and seven');
+    for (const side of ['plain', 'modified', 'original']) await w.line(side, 'six and seven').waitFor();
+    await w.titleButton('Accept Change').waitFor();
+    await typeAfter(w, w.line('modified', 'ONE'), '!');
+    await isSaved(w);
+    assert.equal(w.read('poem.txt'), POEM);
+
+    await w.page.keyboard.press('ControlOrMeta+Enter');
+    await said(w, 'Done.');
+    assert.equal(w.read('poem.txt'), 'ONE!\ntwo\nthree\nfour unsaved\nfive\nsix and seven\n');
+    await w.line('plain', 'ONE!').waitFor();
+    await w.page.keyboard.press('ControlOrMeta+Z');
+    await w.line('plain', 'one').waitFor();
+    await w.line('plain', 'six and seven').waitFor();
+  });
+
+  it('shares amendments through the host, whitespace hunks included, and keeps one that is refused', async () => {
+    const w = await openWindow({
+      sharesWindow: true,
+      files: { 'verse.txt': POEM },
+      config: { files: { encoding: 'latin1' } },
+      replies: [calls(edit('verse.txt', 'one', 'ONE'), edit('verse.txt', 'five', '    five')), 'Done.'],
+    });
+    await w.send('Shout.');
+    await w.page.locator('.editor.modified .line-insert').nth(1).waitFor();
+    await w.line('modified', 'five').click();
+    await w.titleButton('Reject Hunk').click();
+    const other = w.connect();
+    const [wait] = (await other.call('wait/list', { workspace: w.workspace })).items;
+    const session = watch(other, wait.sessionId);
+    await session.until(({ state }) => state.waits[0].amended);
+    assert.equal((await other.call('wait/preview', { waitId: wait.id })).after, POEM.replace('one', 'ONE'));
+
+    await other.call('wait/amend', { waitId: wait.id, content: POEM.replace('one', 'ONE 日本') });
+    await w.line('modified', 'ONE 日本').waitFor();
+    await w.titleButton('Accept Change').click();
+    await w.page.getByText('Not accepted.').first().waitFor();
+    await w.page.keyboard.press('Escape');
+    await typeAfter(w, w.line('modified', 'ONE 日本'), '');
+    for (const key of ['Backspace', 'Backspace', '!']) await w.page.keyboard.press(key);
+    await session.until(({ state }) => state.waits[0].diff.includes('ONE !'));
+    await other.call('wait/answer', { waitId: wait.id, decision: 'approve' });
+    await said(w, 'Done.');
+    assert.equal(w.read('verse.txt'), POEM.replace('one', 'ONE !'));
+  });
+
+  it('shows a deletion read-only, takes a double press as one, and lets tabs follow their files', async () => {
+    const w = await openWindow({
+      sharesWindow: true,
+      files: { 'old.txt': 'obsolete\n', 'a.txt': 'moving\n' },
+      replies: [
+        calls(call('delete_file', { path: 'old.txt' }), call('move_file', { path: 'a.txt', new_path: 'b.txt' })),
+        'Done.',
+      ],
+    });
+    for (const name of ['a.txt', 'old.txt']) {
+      await w.openFile(name);
+      await w.tab(name).dblclick();
+    }
+    await w.send('Tidy.');
+    await w.tab('old.txt (Proposed Deletion').waitFor();
+    await w.line('original', 'obsolete').waitFor();
+    await w.page.locator('.editor.modified').click();
+    await w.page.keyboard.type('x');
+    await w.page.locator('.monaco-editor-overlaymessage', { hasText: 'read-only' }).waitFor();
+
+    await w.titleButton('Accept Change').dblclick({ delay: 50 });
+    await w.tab('a.txt → b.txt (Proposed Rename').waitFor();
+    await w.tab('old.txt').first().waitFor({ state: 'detached' });
+    assert.deepEqual(readdirSync(w.folder), ['a.txt']);
+    await w.cardButton(/^(Accept|Rename|Move)$/).click();
+    await said(w, 'Done.');
+    await w.tab('a.txt').first().waitFor({ state: 'detached' });
+    await w.tab('b.txt').waitFor();
+  });
+
+  it('takes several files one by one, and Accept All keeps an amendment and shows a new file', async () => {
+    const create = call('write_file', { path: 'new/z.txt', content: 'fresh\n' });
+    const w = await openWindow({
+      sharesWindow: true,
+      files: { 'x.txt': 'a\n', 'y.txt': 'b\n' },
+      replies: [calls(edit('x.txt', 'a', 'alpha'), edit('y.txt', 'b', 'beta'), create), 'Done.'],
+    });
+    await w.send('Edit.');
+    await w.tab('x.txt (Proposed, 1 of 3)').waitFor();
+    await w.titleButton('Reject Change').click();
+    await w.tab('y.txt (Proposed, 2 of 3)').waitFor();
+    await typeAfter(w, w.line('modified', 'beta'), ' max');
+    await isSaved(w);
+    await w.titleButton('Review Next File').click();
+    await w.tab('z.txt (Proposed New File, 3 of 3)').waitFor();
+    assert.equal(existsSync(w.path('new')), false);
+
+    await w.titleButton('Accept All Changes').click();
+    await said(w, 'Done.');
+    assert.deepEqual(
+      ['x.txt', 'y.txt', 'new/z.txt'].map((file) => w.read(file)),
+      ['a\n', 'beta max\n', 'fresh\n'],
+    );
+    await w.line('plain', 'fresh').waitFor();
+    await noReview(w);
+  });
+
   it("follows the disk, warns of a conflict, and closes on another client's answer or a cancel", async () => {
     const w = await openWindow({
-      files: { 'poem.txt': POEM },
-      replies: [calls(edit('poem.txt', 'one', 'ONE')), calls(edit('poem.txt', 'three', 'THREE'))],
+      sharesWindow: true,
+      files: { 'song.txt': POEM },
+      replies: [calls(edit('song.txt', 'one', 'ONE')), calls(edit('song.txt', 'three', 'THREE'))],
     });
     await w.send('Shout.');
     await w.line('modified', 'ONE').waitFor();
-    w.write({ 'poem.txt': `${POEM}seven\n` });
+    w.write({ 'song.txt': `${POEM}seven\n` });
     await w.line('modified', 'seven').waitFor();
-    w.write({ 'poem.txt': POEM.replace('one', 'uno') });
-    await w.page.locator('.notification-toast', { hasText: 'poem.txt has changed in the same lines' }).waitFor();
+    w.write({ 'song.txt': POEM.replace('one', 'uno') });
+    await w.page.locator('.notification-toast', { hasText: 'song.txt has changed in the same lines' }).waitFor();
 
     const other = w.connect();
     const [wait] = (await other.call('wait/list', { workspace: w.workspace })).items;

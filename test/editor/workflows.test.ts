@@ -16,7 +16,11 @@ describe('workflows in the editor', function () {
   const openWindow = useEditor();
 
   it('runs a buffer with its params, checks and completes it as it is typed, and replays it', async () => {
-    const w = await openWindow({ files: { '.cairn/workflows/greet.yaml': GREET }, replies: ['Hello.'] });
+    const w = await openWindow({
+      sharesWindow: true,
+      files: { '.cairn/workflows/greet.yaml': GREET },
+      replies: ['Hello.'],
+    });
     const { page } = w;
     const { keyboard } = page;
     const lens = (name) => page.locator('.codelens-decoration').getByRole('button', { name });
