@@ -78,7 +78,11 @@ export const mediaMethods = {
     summary:
       "Lists the pictures, sounds and videos that a session's tools made, the oldest first. `attachment/read` gives one.",
     scope: 'read',
-    params: z.object({ sessionId: Id, runId: Id.optional().describe("Only this run's") }),
+    params: z.object({
+      sessionId: Id,
+      runId: Id.optional().describe("Only this run's"),
+      attachmentId: Id.optional().describe('Only this file'),
+    }),
     result: z.object({ items: z.array(MediaFile) }),
   },
   'media/save': {

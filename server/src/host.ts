@@ -52,6 +52,7 @@ import { commitHandlers } from './features/commits/index.ts';
 import { createLending } from './features/lending/index.ts';
 import { createMcp, SEARCH_TOOL } from './features/mcp/index.ts';
 import { createMedia, type Media } from './features/media/index.ts';
+import { TOOL_IDS } from './features/media/routes.ts';
 import { createPlugins } from './features/plugins/index.ts';
 import { promptsFeature } from './features/prompts/index.ts';
 import { directStage, registryHandlers } from './features/registry/index.ts';
@@ -93,7 +94,7 @@ export function createHost(options: HostOptions): Host {
   const subagents = createSubagents(ledger, (root) => configFiles.load(root));
   const tools = [...builtInTools, subagents.tool, ...memoryTools(memory)];
   const configFiles: ConfigFiles = new ConfigFiles(options.home, {
-    toolIds: [...tools.map(({ id }) => id), SKILL_TOOL, SEARCH_TOOL],
+    toolIds: [...tools.map(({ id }) => id), SKILL_TOOL, SEARCH_TOOL, ...Object.values(TOOL_IDS)],
     trustedHash: (workspace) => ledger.trust.hashOf(workspace),
   });
   const supervisor = new Supervisor(ledger.processes);

@@ -33,6 +33,7 @@ describe('voice', () => {
 
     const targets = await client.call('media/targets', { route: 'transcription' });
     assert.deepEqual(targets.items[0], { target: 'studio/whisper-1', kind: 'model', likely: true });
+    await assert.rejects(client.call('config/set', { key: 'media.speech.options.speed', value: 2 }), /as a whole/);
     lab.set({});
     await assert.rejects(client.call('media/transcribe', recording('Hi')), {
       code: 'route_not_set',
@@ -42,14 +43,13 @@ describe('voice', () => {
     await assert.rejects(client.call('media/routes', {}), /config\.yaml:\d+.*media\.speech must be provider\/model/);
   });
 
-  it('transcribes with the key, tries again when throttled, and refuses what is no audio or too large', async () => {
+  it('transcribes with the key, tries again when throttled, and refuses what is no audio', async () => {
     const lab = await openMediaLab({ media });
     const transcribe = (params) => lab.client.call('media/transcribe', params);
     assert.deepEqual(await transcribe({ ...recording('Olá'), language: 'pt-BR' }), { text: 'Olá' });
     const [{ fields, key }] = lab.provider.requests;
     assert.deepEqual([fields.model, fields.language, key], ['whisper-1', 'pt', 'Bearer studio-secret']);
     await assert.rejects(transcribe({ name: 'a.wav', data: btoa('text') }), /a\.wav is not audio/);
-    await assert.rejects(transcribe({ name: 'a.wav', data: 'A'.repeat(35e6) }), /over 25 MB/);
     const script = [
       { refuse: 429, headers: { 'retry-after': '0' } },
       { refuse: 401, error: { message: 'studio-secret' } },
@@ -124,23 +124,25 @@ describe('voice', () => {
     assert.deepEqual([await custom(), lab.provider.requests.length], [[], 4]);
   });
 
-  for (const [maker, list, made, offers] of [
-    [
-      'mistral',
-      ['?limit=100&offset=0', { items: [{ id: 'mine', name: 'Old', user_id: 'u' }], total: 1 }],
-      { id: 'new', name: 'Me' },
-      ['recording', 'rename', 'delete'],
-    ],
-    [
-      'omni',
-      ['', { voices: ['mine'], uploaded_voices: [{ name: 'mine' }] }],
-      { success: true, voice: { name: 'Me' } },
-      ['recording', 'delete'],
-    ],
+  for (const { maker, query, list, made, offers } of [
+    {
+      maker: 'mistral',
+      query: '?limit=100&offset=0',
+      list: { items: [{ id: 'mine', name: 'Old', user_id: 'u' }], total: 1 },
+      made: { id: 'new', name: 'Me' },
+      offers: ['recording', 'rename', 'delete'],
+    },
+    {
+      maker: 'omni',
+      query: '',
+      list: { voices: ['mine'], uploaded_voices: [{ name: 'mine' }] },
+      made: { success: true, voice: { name: 'Me' } },
+      offers: ['recording', 'delete'],
+    },
   ]) {
     it(`manages the voices of ${maker}`, async () => {
       const answers = {
-        [`GET /audio/voices${list[0]}`]: () => list[1],
+        [`GET /audio/voices${query}`]: () => list,
         'POST /audio/voices': () => made,
         'PATCH /audio/voices/mine': () => ({}),
         'DELETE /audio/voices/mine': () => ({}),

@@ -14,7 +14,7 @@ export const VIDEO = Buffer.from('\0\0\0\x14ftypisom\0\0\0\0isom', 'latin1');
 
 /** At 1,000 samples a second, a byte each. Its sizes are those of a server that streams. */
 export function wav(samples) {
-  const head = '52494646ffffffff57415645666d74201000000001000100e8030000e803000001000800' + '64617461ffffffff';
+  const head = '52494646ffffffff57415645666d74201000000001000100e8030000e80300000100080064617461ffffffff';
   return Buffer.concat([Buffer.from(head, 'hex'), Buffer.from(samples)]);
 }
 
@@ -86,22 +86,23 @@ export async function startMediaProvider(answers = {}, maker = 'openai') {
     const body = new Response(Buffer.concat(await request.toArray()), { headers: request.headers });
     const kind = request.headers['content-type']?.startsWith('multipart/') ? 'form' : 'json';
     let fields;
-    if (/^P/.test(request.method)) {
+    if (request.method.startsWith('P')) {
       fields = kind === 'form' ? Object.fromEntries(await body.formData()) : await body.json();
       SHAPES[maker][`${route} ${kind}`].parse(fields);
     }
     requests.push({ route, fields, key: request.headers.authorization });
     return ({ ...USUAL, ...answers }[route] ?? (() => ({ refuse: 404 })))(fields);
   }
-  const server = createServer(async (request, response) => {
+  async function respond(request, response) {
     const given = await answer(request).catch((error) => ({ refuse: 418, error: { message: error.message } }));
     const isBytes = Buffer.isBuffer(given);
     const type = isBytes ? 'application/octet-stream' : 'application/json';
     response.writeHead(given.refuse ?? 200, { 'content-type': type, ...given.headers });
     response.end(isBytes ? given : JSON.stringify(given));
-  });
+  }
+  const server = createServer((request, response) => void respond(request, response));
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  afterTest(() => void server.close().closeAllConnections());
+  afterTest(() => server.close().closeAllConnections());
   const origin = `http://127.0.0.1:${server.address().port}`;
   return { origin, url: `${origin}/v1`, requests, answers };
 }

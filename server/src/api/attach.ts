@@ -10,6 +10,13 @@ import { requireScope } from './dispatch.ts';
 import { checkFolder } from './folders.ts';
 import type { Request } from './handler.ts';
 
+/** A feature that hears audio attachments. */
+export interface Transcriber {
+  transcribe(file: NewFile, sessionId: string, request: Request): Promise<string>;
+}
+
+const isTranscriber = <T extends object>(feature: T): feature is T & Transcriber => 'transcribe' in feature;
+
 /** A workspace as the sender of a request sees it. */
 export function sourceOf(parts: AgentParts, root: string, { caller, signal }: Request): Source {
   const { files } = parts.configFiles.load(root).config;
@@ -64,5 +71,10 @@ export async function attach(
   const [mentions, need] = [findMentions(text), needOf(parts, root, sessionId, request)];
   const readers = await Promise.all(parts.features.map(async (it) => (await it.mentioned?.(mentions, need)) ?? []));
   const { collectAttachments } = await import('../attachments/collect.ts');
-  return collectAttachments(text, given, source, readers.flat()).catch(blameParams);
+  const files = await collectAttachments(text, given, source, readers.flat()).catch(blameParams);
+  // Last, so that nothing is paid for a message that is refused.
+  for (const file of files)
+    if (file.mediaType.startsWith('audio/'))
+      file.text = await parts.features.find(isTranscriber)?.transcribe(file, sessionId, request);
+  return files;
 }

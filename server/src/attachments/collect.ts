@@ -4,7 +4,7 @@ import { MAX_ATTACHMENTS, type FileReference, type GivenFile, type Lines } from 
 import { listFolder } from '../tools/files/list-files.ts';
 import { decode, formatOf, refuseBinary } from '../workspace/encoding.ts';
 import { NEWLINE, splitLines } from '../workspace/lines.ts';
-import { asMedia, readMedia } from '../workspace/media.ts';
+import { asAudio, asMedia, decodeUpload, readAudio, readMedia } from '../workspace/media.ts';
 import { WorkspaceError, type NewFile, type Place } from '../workspace/workspace.ts';
 import { fileAt, findGiven, findMentioned, isOpenToAll, type Excerpt, type Source } from './find.ts';
 import { showFindings } from './findings.ts';
@@ -62,7 +62,7 @@ async function readExcerpt({ place, lines }: Excerpt, source: Source): Promise<N
   if (statSync(place.path, { throwIfNoEntry: false })?.isDirectory())
     return asText(`${place.label}/`, [(await listFolder(place, undefined, source, signal)).text]);
   if (lines) return readLines(place, lines, source);
-  const media = await readMedia(place, signal);
+  const media = (await readMedia(place, signal)) ?? readAudio(place);
   if (media) return media;
   const pieces = workspace.streamText(place);
   if (!pieces) throw new WorkspaceError(`${place.label} has just been removed. Send the message without it.`);
@@ -71,12 +71,8 @@ async function readExcerpt({ place, lines }: Excerpt, source: Source): Promise<N
 
 async function readUpload(upload: Upload, { workspace, signal }: Source): Promise<NewFile> {
   const name = printable(upload.name);
-  const bytes = Buffer.from(upload.data, 'base64');
-  // Node skips whatever is not base64, which would attach other bytes than were meant.
-  if (bytes.toString('base64').replaceAll('=', '') !== upload.data.replaceAll(/[\s=]/g, '')) {
-    throw new WorkspaceError(`The data of ${name} is not base64. Encode the file's bytes, with no "data:" in front.`);
-  }
-  const media = await asMedia(name, bytes, signal);
+  const bytes = decodeUpload(name, upload.data);
+  const media = (await asMedia(name, bytes, signal)) ?? asAudio(name, bytes);
   if (media) return media;
   const format = formatOf(bytes, workspace.encoding);
   refuseBinary(name, bytes, bytes.length, format);

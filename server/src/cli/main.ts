@@ -21,6 +21,7 @@ import { addHost } from './commands/host.ts';
 import { addInbox } from './commands/inbox.ts';
 import { addLogin } from './commands/login.ts';
 import { addMcpServer } from './commands/mcp-server.ts';
+import { addMedia } from './commands/media/index.ts';
 import { addMemory } from './commands/memory/index.ts';
 import { addModels } from './commands/models.ts';
 import { addPlugins } from './commands/plugins.ts';
@@ -114,6 +115,7 @@ const COMMANDS = [
   addMemory,
   addBackground,
   addModels,
+  addMedia,
   addAgents,
   addTools,
   addServers,

@@ -41,7 +41,7 @@ export function withRunFlags(command: Command): Command {
     .option('-s, --system <text>', 'add to the system prompt')
     .option('-p, --policy <name>', 'a named model policy')
     .option('--session <id-or-name>', 'continue this session, or create it')
-    .option('--file <path>', 'attach a text, an image or a PDF (repeatable)', collect)
+    .option('--file <path>', 'attach a text, an image, a PDF or a recording (repeatable)', collect)
     .option('--mode <mode>', "set the session's mode: ask, accept-edits, plan or auto", parseMode)
     .option('--read-dir <folder>', 'let the session read another folder (repeatable)', collect)
     .option('--write-dir <folder>', 'let the session read and edit another folder (repeatable)', collect)

@@ -1,15 +1,10 @@
 // Which model or tool does each kind of work with sound and pictures.
 import * as z from 'zod';
+import { MEDIA_ROUTES, whyNoTarget } from '../../../protocol/media-routes.ts';
 import type { MediaRoute } from '../../../protocol/resources.ts';
 import { Text } from './values.ts';
 
-export const TARGET_ADVICE =
-  "must be provider/model, such as openai/whisper-1, or a tool's id, such as mcp:studio/draw";
-
-export const isToolTarget = (target: string): boolean => /^(mcp|plugin):[^/]+\/./.test(target);
-export const isTarget = (target: string): boolean => isToolTarget(target) || /^[^/:]+\/./.test(target);
-
-const Target = Text.max(500).refine(isTarget, TARGET_ADVICE);
+const Target = Text.max(500);
 const Parameter = z.enum([
   'prompt',
   'text',
@@ -35,7 +30,7 @@ const RouteSettings = z.strictObject({
 export type RouteSettings = z.infer<typeof RouteSettings>;
 
 const Route = z.union([Target, RouteSettings], {
-  error: `${TARGET_ADVICE}, or have the keys target, options, parameters and files`,
+  error: 'must be a model or a tool, or have a target and any of options, parameters and files',
 });
 
 const routes = {
@@ -53,5 +48,12 @@ const routes = {
 export const MediaSettings = z
   .strictObject({ ...routes, voice: Text.max(200).describe('The voice of speech. `cairn voices` lists them.') })
   .partial()
+  .superRefine((media, context) => {
+    for (const name of MEDIA_ROUTES) {
+      const route = media[name];
+      const message = route && whyNoTarget(name, typeof route === 'string' ? route : route.target);
+      if (message) context.addIssue({ code: 'custom', path: [name], message });
+    }
+  })
   .describe("For each kind of media, a provider's model or a tool.");
 export type MediaSettings = z.infer<typeof MediaSettings>;

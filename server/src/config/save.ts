@@ -108,6 +108,10 @@ function set(document: Document, path: string[], value: unknown): void {
     const isLast = depth === path.length;
     if (!isLast && isCollection(old)) continue;
     const node = document.createNode(isLast ? value : (plainAt(document, place) ?? {}));
+    if (!isLast && !isCollection(node)) {
+      const remedy = `Set ${place.join('.')} as a whole, with its keys in { }.`;
+      throw new CairnError('invalid_params', `${place.join('.')} is one value, with no keys under it. ${remedy}`);
+    }
     if (isCollection(old)) node.commentBefore = commentsIn(old).join('\n') || undefined;
     if (isScalar(old)) {
       // Above a collection, where it was, and beside a scalar.

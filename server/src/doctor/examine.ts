@@ -19,6 +19,7 @@ import {
   checkSandbox,
   userConfigErrors,
 } from './machine.ts';
+import { checkMedia } from './media.ts';
 
 const HOST_MS = 45_000;
 const MEND_CONFIG = 'Edit that line, or use "cairn config set" or "cairn config unset".';
@@ -158,5 +159,7 @@ export async function* examine(
             ],
       );
   }
+  // What would make it fail has been reported above.
+  if (hasHost) yield* await checkMedia(client, workspace).catch(() => []);
   yield* await checkAutomations(hasHost ? client : undefined, options);
 }

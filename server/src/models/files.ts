@@ -1,4 +1,5 @@
 // A message's files, as one model gets them.
+import { MAX_IMAGE_MEGABYTES } from '../workspace/media.ts';
 import type { WireRequest } from './draft.ts';
 import type { Message, StoredFile } from './model.ts';
 
@@ -19,10 +20,11 @@ export function isPdf({ mediaType }: { mediaType: string }): boolean {
 }
 
 export function isMedia(file: StoredFile): boolean {
-  return isPdf(file) || file.mediaType.startsWith('image/');
+  // A tool may have made a larger one, for which a provider would refuse the whole request.
+  return isPdf(file) || (file.mediaType.startsWith('image/') && file.size <= MAX_IMAGE_MEGABYTES * 2 ** 20);
 }
 
-/** Such as a tool's recording. It is kept for the user, and a model is only told of it. */
+/** Such as a tool's recording. It is kept for the user, and a model is only told of it, or given its transcript. */
 export function isOpaque(file: StoredFile): boolean {
   return !isMedia(file) && !file.mediaType.startsWith('text/');
 }
@@ -46,6 +48,8 @@ export function contentOf({ text, files = [] }: { text: string; files?: StoredFi
 
 function inWords(file: StoredFile, request: WireRequest): string {
   const name = JSON.stringify(file.name);
+  if (isOpaque(file) && file.text)
+    return `<transcript of=${name}>\n${request.readBlob(file.text).toString() || '[No words were heard.]'}\n</transcript>`;
   if (isOpaque(file))
     return `[The file ${name}, ${file.size} bytes of ${file.mediaType}, is kept for the user. You cannot read it.]`;
   const blob = isMedia(file) ? file.text : file.blob;

@@ -18,7 +18,7 @@ const NOTE_TOKENS = 40;
 type Sending = Pick<ModelRequest, 'readBlob'> & Partial<Pick<WireRequest, 'withheld'>>;
 
 const textTokens = new WeakMap<Message, number>();
-const pdfTextSizes = new WeakMap<StoredFile, number>();
+const textSizes = new WeakMap<StoredFile, number>();
 
 export function estimateTokens(request: ModelRequest & Sending): number {
   return (
@@ -44,10 +44,10 @@ function textsOf(message: Message): string[] {
 }
 
 function estimateFile(file: StoredFile, sending: Sending): number {
-  if (isOpaque(file)) return NOTE_TOKENS;
+  if (file.text && !textSizes.has(file)) textSizes.set(file, sending.readBlob(file.text).length);
+  const bytes = textSizes.get(file) ?? 0;
+  if (isOpaque(file)) return NOTE_TOKENS + Math.ceil(bytes / BYTES_PER_TOKEN);
   if (!isMedia(file)) return Math.ceil(file.size / BYTES_PER_TOKEN);
-  if (file.text && !pdfTextSizes.has(file)) pdfTextSizes.set(file, sending.readBlob(file.text).length);
-  const bytes = pdfTextSizes.get(file) ?? 0;
   const isWithheld = sending.withheld?.has(file.blob) ?? isPdf(file);
   const pictures = isWithheld ? 0 : Math.max(1, Math.ceil(bytes / PAGE_BYTES));
   return Math.ceil(bytes / BYTES_PER_TOKEN) + pictures * PICTURE_TOKENS;

@@ -1,11 +1,12 @@
 // Images, PDFs, sounds and videos, known by their first bytes.
+import { refuseLargeAudio } from '../../../protocol/audio-size.ts';
 import { readBytes, readStart } from './disk.ts';
 import { readPdf } from './pdf.ts';
 import { WorkspaceError, type NewFile, type Place } from './workspace.ts';
 
-export const SNIFFED_BYTES = 1024;
+const SNIFFED_BYTES = 1024;
 const PDF = 'application/pdf';
-const MAX_IMAGE_MEGABYTES = 5;
+export const MAX_IMAGE_MEGABYTES = 5;
 const MAX_PDF_MEGABYTES = 20;
 
 export function mediaTypeOf(name: string, bytes: Buffer): string | undefined {
@@ -33,13 +34,6 @@ export function recordingTypeOf(name: string, bytes: Buffer, likely: 'audio' | '
   // Layer III alone: a frame of Layer I starts as UTF-16 text does.
   const isTagged = start.startsWith('ID3') && bytes[4] === 0;
   return isTagged || /^\xFF[\xE2\xE3\xF2\xF3\xFA\xFB]/.test(start) ? 'audio/mpeg' : undefined;
-}
-
-const EXTENSIONS: Record<string, string> = { 'audio/mpeg': 'mp3', 'audio/mp4': 'm4a', 'image/jpeg': 'jpg' };
-
-/** Of a type that this file gives. */
-export function extensionOf(mediaType: string): string {
-  return EXTENSIONS[mediaType] ?? mediaType.slice(mediaType.indexOf('/') + 1);
 }
 
 /** Node skips whatever is not base64, which would give other bytes than were meant. */
@@ -73,4 +67,35 @@ export async function readMedia(place: Place, signal: AbortSignal): Promise<NewF
   refuseLarge(place.label, mediaType, file.size);
   const bytes = readBytes(place);
   return bytes && asMedia(place.label, bytes, signal);
+}
+
+/** Undefined when the bytes are no sound. */
+export function asAudio(name: string, bytes: Buffer): NewFile | undefined {
+  const mediaType = recordingTypeOf(name, bytes);
+  if (!mediaType) return undefined;
+  refuseLargeAudio(name, bytes.length);
+  return { name, mediaType, bytes };
+}
+
+/** Undefined when the file is missing, or is no sound. */
+export function readAudio(place: Place): NewFile | undefined {
+  const file = readStart(place, SNIFFED_BYTES);
+  if (!file || !recordingTypeOf(place.label, file.start)) return undefined;
+  refuseLargeAudio(place.label, file.size);
+  const bytes = readBytes(place);
+  return bytes && asAudio(place.label, bytes);
+}
+
+/** What a tool gave is kept for the user even when no model can take it: a sound, a video, or an image that is too large. */
+export async function asResult(
+  name: string,
+  bytes: Buffer,
+  stated: string,
+  signal: AbortSignal,
+): Promise<NewFile | undefined> {
+  const found = mediaTypeOf(name, bytes);
+  if (found === PDF) return asMedia(name, bytes, signal);
+  const [isRecording, kind] = /^(audio|video)\/[\w.+-]+$/.exec(stated) ?? [];
+  const mediaType = found ?? recordingTypeOf(name, bytes, kind === 'audio' ? kind : 'video') ?? isRecording;
+  return mediaType ? { name, mediaType, bytes } : undefined;
 }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
 import type { ToolOutput } from '../../agent/tool.ts';
-import { asMedia } from '../../workspace/media.ts';
+import { asResult } from '../../workspace/media.ts';
 import { WorkspaceError, type NewFile } from '../../workspace/workspace.ts';
 
 const MAX_FILES = 10;
@@ -33,7 +33,7 @@ export async function contentOf(blocks: ContentBlock[], signal: AbortSignal): Pr
     const bytes = Buffer.from(given.data, 'base64');
     try {
       if (files.length === MAX_FILES) throw new WorkspaceError(`${name} is one more than ${MAX_FILES} files.`);
-      const file = await asMedia(name, bytes, signal);
+      const file = await asResult(name, bytes, mimeType, signal);
       if (file) files.push(file);
       else if (/^text\/|[/+](json|xml)\b/.test(mimeType)) texts.push(new TextDecoder().decode(bytes));
       else texts.push(`[Left out: ${name} is ${bytes.length} bytes of ${mimeType}, which a model cannot read.]`);

@@ -1,6 +1,7 @@
 // The pictures, sounds and videos that a session's tools made.
 import * as z from 'zod';
 import { CairnError } from '../../../../protocol/errors.ts';
+import type { Params } from '../../../../protocol/methods.ts';
 import type { MediaFile } from '../../../../protocol/methods/media.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { parseJson } from '../../models/failure.ts';
@@ -51,9 +52,9 @@ export function madeIn({ sessions, events }: Ledger, given: string): MediaFile[]
   });
 }
 
-export function listFiles(ledger: Ledger, sessionId: string, runId?: string): MediaFile[] {
+export function listFiles(ledger: Ledger, { sessionId, runId, attachmentId }: Params<'media/files'>): MediaFile[] {
   return madeIn(ledger, sessionId)
-    .filter((file) => runId === undefined || file.runId === runId)
+    .filter((file) => file.runId === (runId ?? file.runId) && file.id === (attachmentId ?? file.id))
     .map((file) => {
       const clip = { mediaType: file.mediaType, bytes: ledger.blobs.bytes(file.id) };
       return { ...file, ...sizeOf(clip), seconds: secondsOf(clip) };

@@ -1,4 +1,5 @@
 import { CairnError } from '../../../../protocol/errors.ts';
+import { isToolTarget } from '../../../../protocol/media-routes.ts';
 import type { Params } from '../../../../protocol/methods.ts';
 import type { mediaMethods, Voice } from '../../../../protocol/methods/media.ts';
 import { MediaRoute } from '../../../../protocol/resources.ts';
@@ -7,7 +8,7 @@ import { blameParams, needOf } from '../../api/attach.ts';
 import { locate } from '../../api/folders.ts';
 import type { Handlers, Request } from '../../api/handler.ts';
 import { lenderOf } from '../../api/runs.ts';
-import { isToolTarget } from '../../config/media.ts';
+import type { NewFile } from '../../workspace/workspace.ts';
 import { listFiles } from './files.ts';
 import type { Job, Surroundings } from './job.ts';
 import { openProvider, type Provider } from './provider.ts';
@@ -29,13 +30,25 @@ function choicesOf(
   return { config, environment: caller.environment, pins: session?.pins.media, root, sessionId: session?.id };
 }
 
-export function jobOf(surroundings: Surroundings, name: MediaRoute, whose: Whose, request: Request): Job {
+function jobOf(surroundings: Surroundings, name: MediaRoute, whose: Whose, request: Request): Job {
   const choices = choicesOf(surroundings, whose, request);
   const route = requireRoute(name, choices);
   const { guest } = lenderOf(request.caller);
   // Whoever may run can pin a session, so a pin is not the user's word for a tool.
   const isApproved = guest === undefined && route.target === findRoute(name, { ...choices, pins: {} })?.target;
   return { ...surroundings, ...choices, route, guest, isApproved, signal: request.signal };
+}
+
+export function transcribeAttachment(
+  surroundings: Surroundings,
+  { mediaType, bytes }: NewFile,
+  sessionId: string,
+  request: Request,
+): Promise<string> {
+  return transcribe(jobOf(surroundings, 'transcription', { sessionId }, request), {
+    mediaType,
+    bytes: Buffer.from(bytes),
+  });
 }
 
 export function mediaHandlers(surroundings: Surroundings): Handlers<keyof typeof mediaMethods> {
@@ -83,7 +96,7 @@ export function mediaHandlers(surroundings: Surroundings): Handlers<keyof typeof
       return { data: bytes.toString('base64'), mediaType, cached };
     },
 
-    'media/files': ({ sessionId, runId }) => ({ items: listFiles(parts.ledger, sessionId, runId) }),
+    'media/files': (params) => ({ items: listFiles(parts.ledger, params) }),
 
     'media/save': (params, request) => saveFile(surroundings, params, request).catch(blameParams),
 

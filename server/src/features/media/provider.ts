@@ -2,12 +2,12 @@
 import type { IncomingMessage } from 'node:http';
 import type * as z from 'zod';
 import { CairnError } from '../../../../protocol/errors.ts';
+import { extensionOf } from '../../../../protocol/media-files.ts';
 import { modelIdOf } from '../../models/embeddings.ts';
 import { cutOff, Failure, parseJson } from '../../models/failure.ts';
 import { findProvider, splitModel } from '../../models/providers.ts';
 import { withRetries } from '../../models/retries.ts';
 import { openServer, type Sending, type Server } from '../../models/server.ts';
-import { extensionOf } from '../../workspace/media.ts';
 import { MAX_RESULT_BYTES, tooLarge, type Clip, type Job } from './job.ts';
 
 const TIMEOUT_SECONDS = 600;

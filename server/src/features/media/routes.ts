@@ -1,9 +1,10 @@
 // What each route is set to: by the session, else by the environment, else in config.
 import { CairnError } from '../../../../protocol/errors.ts';
+import { whyNoTarget } from '../../../../protocol/media-routes.ts';
 import type { Environment } from '../../../../protocol/methods/host.ts';
 import type { RouteState } from '../../../../protocol/methods/media.ts';
 import type { MediaRoute, Pins } from '../../../../protocol/resources.ts';
-import { isTarget, TARGET_ADVICE, type RouteSettings } from '../../config/media.ts';
+import type { RouteSettings } from '../../config/media.ts';
 import type { Config } from '../../config/schema.ts';
 import { variable } from '../../models/providers.ts';
 
@@ -17,6 +18,19 @@ export interface Route extends RouteSettings {
   name: MediaRoute;
   origin: NonNullable<RouteState['origin']>;
 }
+
+export type ToolRoute = Exclude<MediaRoute, 'transcription'>;
+
+export const TOOL_IDS: Record<ToolRoute, string> = {
+  speech: 'local:media/generate_speech',
+  image: 'local:media/generate_image',
+  image_edit: 'local:media/edit_image',
+  upscale: 'local:media/upscale_image',
+  video: 'local:media/generate_video',
+  image_to_video: 'local:media/animate_image',
+  music: 'local:media/generate_music',
+  sound: 'local:media/generate_sound',
+};
 
 const EXAMPLES: Record<MediaRoute, string> = {
   transcription: 'openai/whisper-1',
@@ -52,9 +66,11 @@ export function findRoute(name: MediaRoute, { config, environment, pins }: Choic
 
 /** Config's own are checked as it is read. */
 export function checkRoute(route: Route): Route {
-  if (isTarget(route.target)) return route;
-  const source = route.origin === 'session' ? `The session's pin media.${route.name}` : variableOf(route.name);
-  throw new CairnError('config_invalid', `${source} ${TARGET_ADVICE}.`);
+  const { name, target, origin } = route;
+  const problem = whyNoTarget(name, target);
+  if (!problem) return route;
+  const source = origin === 'session' ? `The session's pin media.${name}` : variableOf(name);
+  throw new CairnError('config_invalid', `${source} ${problem}.`);
 }
 
 export function requireRoute(name: MediaRoute, choices: Choices): Route {

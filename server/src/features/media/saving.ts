@@ -3,6 +3,7 @@ import { lstatSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { CairnError } from '../../../../protocol/errors.ts';
+import { fileNameOf } from '../../../../protocol/media-files.ts';
 import type { Params, Result } from '../../../../protocol/methods.ts';
 import { sourceOf } from '../../api/attach.ts';
 import { checkFolder } from '../../api/folders.ts';
@@ -10,15 +11,8 @@ import type { Request } from '../../api/handler.ts';
 import type { EventBody } from '../../ledger/event-types.ts';
 import { writeBytes } from '../../workspace/disk.ts';
 import { attempt } from '../../workspace/fs-errors.ts';
-import { extensionOf } from '../../workspace/media.ts';
 import { findFile } from './files.ts';
 import type { Surroundings } from './job.ts';
-
-/** A tool chose the name, which may be a URI, a path or a dotfile. */
-function plainName({ name, mediaType }: { name: string; mediaType: string }): string {
-  const stem = (name.split(/[/\\]/).at(-1) ?? '').replace(/\.\w{1,5}$/, '').replaceAll(/[^\p{L}\p{N}_-]+/gu, '-');
-  return `${stem.replace(/^-/, '').slice(0, 60) || 'file'}.${extensionOf(mediaType).replaceAll(/\W/g, '-')}`;
-}
 
 export async function saveFile(
   { parts, runner }: Surroundings,
@@ -33,7 +27,7 @@ export async function saveFile(
     given === undefined ||
     /[/\\]$/.test(given) ||
     attempt(`read ${given}`, () => statSync(workspace.locate(given).path, { throwIfNoEntry: false })?.isDirectory());
-  const place = workspace.locate(isFolder ? join(given ?? '.', plainName(file)) : given);
+  const place = workspace.locate(isFolder ? join(given ?? '.', fileNameOf(file)) : given);
   if (!place.inside || /(^|\/)\.(cairn|git)(\/|$)/i.test(place.label))
     throw new CairnError(
       'invalid_params',

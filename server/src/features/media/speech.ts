@@ -2,8 +2,8 @@
 import * as z from 'zod';
 import { refuseLargeAudio } from '../../../../protocol/audio-size.ts';
 import { CairnError } from '../../../../protocol/errors.ts';
+import { isToolTarget } from '../../../../protocol/media-routes.ts';
 import type { Params } from '../../../../protocol/methods.ts';
-import { isToolTarget } from '../../config/media.ts';
 import { decodeUpload, recordingTypeOf } from '../../workspace/media.ts';
 import { joinClips, piecesOf, refuseUnjoinable } from './audio.ts';
 import { cached } from './cache.ts';

@@ -1,5 +1,6 @@
 // What a route can be set to.
 import { messageOf } from '../../../../protocol/errors.ts';
+import { TOOLS_ONLY } from '../../../../protocol/media-routes.ts';
 import type { Result } from '../../../../protocol/methods.ts';
 import type { MediaRoute } from '../../../../protocol/resources.ts';
 import { allModelsOf } from '../../models/offered.ts';
@@ -18,9 +19,6 @@ const LIKELY: Record<MediaRoute, RegExp> = {
   music: /music|song|compose|lyria/i,
   sound: /sound|sfx|effect/i,
 };
-
-/** OpenAI's API has nothing for these. */
-export const TOOLS_ONLY: readonly MediaRoute[] = ['upscale', 'music', 'sound'];
 
 export async function listTargets(
   route: MediaRoute,

@@ -3,7 +3,8 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { CairnError } from '../../../../protocol/errors.ts';
-import { extensionOf } from '../../workspace/media.ts';
+import { extensionOf } from '../../../../protocol/media-files.ts';
+import { recordingTypeOf } from '../../workspace/media.ts';
 import type { Clip, Job } from './job.ts';
 
 export interface ToolAnswer {
@@ -89,7 +90,12 @@ export function clipsOf(
   { text, clips }: ToolAnswer,
   kind: 'image' | 'audio' | 'video',
 ): [Clip, ...Clip[]] {
-  const [first, ...rest] = clips.filter(({ mediaType }) => mediaType.startsWith(`${kind}/`));
+  // A plugin need not say what its file is.
+  const typed = clips.map(({ mediaType, bytes }) => ({
+    mediaType: (kind !== 'image' && recordingTypeOf('', bytes, kind)) || mediaType,
+    bytes,
+  }));
+  const [first, ...rest] = typed.filter(({ mediaType }) => mediaType.startsWith(`${kind}/`));
   if (first) return [first, ...rest];
   throw new CairnError('tool_failed', `${route.target} gave no ${kind} in its result. It said: ${text.slice(0, 2000)}`);
 }

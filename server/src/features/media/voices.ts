@@ -1,11 +1,11 @@
 // The voices of the speech route's provider. No API for them is common, so each has only what its maker documents.
 import * as z from 'zod';
 import { CairnError } from '../../../../protocol/errors.ts';
+import { extensionOf } from '../../../../protocol/media-files.ts';
 import type { Params, Result } from '../../../../protocol/methods.ts';
 import type { Voice } from '../../../../protocol/methods/media.ts';
 import { newId } from '../../ledger/ids.ts';
 import { suggest } from '../../text/nearest.ts';
-import { extensionOf } from '../../workspace/media.ts';
 import { forgetSpeech } from './cache.ts';
 import type { Clip } from './job.ts';
 import { ownVoices, setOwnVoice } from './own-voices.ts';

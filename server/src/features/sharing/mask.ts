@@ -17,7 +17,7 @@ export function masked(session: SharedSession, mask: Mask): SharedSession {
     }
     return found;
   }
-  // A PDF's pages are compressed, so one that shows a credential is replaced by its text.
+  // A PDF or a recording cannot be masked, so one that gives away a credential is replaced by its text.
   const safeFile = (file: StoredFile): StoredFile =>
     file.text === undefined || swap(file.text).hash === file.text
       ? file

@@ -105,7 +105,7 @@ export function withSubagent(event: SharedEvent, swap: (old: string) => string |
 export function withoutPermissions(event: SharedEvent): SharedEvent {
   if (event.type === 'memory') return { ...event, undoable: false };
   if (event.type !== 'prompt' || !event.settings) return event;
-  const pins = { ...event.settings.pins, toolModes: undefined };
+  const pins = { ...event.settings.pins, toolModes: undefined, media: undefined };
   const agent = event.settings.agent && withoutGrants(event.settings.agent);
   const granted = {
     approveAll: undefined,

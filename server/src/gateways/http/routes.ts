@@ -7,6 +7,7 @@ import { fileRoutes } from './routes/files.ts';
 import { inboxRoutes } from './routes/inbox.ts';
 import { infoRoutes } from './routes/info.ts';
 import { mcpRoutes } from './routes/mcp.ts';
+import { mediaRoutes } from './routes/media.ts';
 import { withOpenApi } from './routes/openapi.ts';
 import { rpcRoutes } from './routes/rpc.ts';
 import { sessionRoutes } from './routes/sessions.ts';
@@ -26,6 +27,7 @@ export function createRoutes(): Route[] {
     ...sessionRoutes,
     ...toolRoutes,
     ...fileRoutes,
+    ...mediaRoutes,
     ...workflowRoutes,
     ...automationRoutes,
     webhookRoute,

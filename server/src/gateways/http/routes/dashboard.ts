@@ -14,6 +14,7 @@ const POLICY = [
   "connect-src 'self'",
   "img-src 'self'",
   'font-src data:',
+  'media-src blob:',
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
