@@ -1,4 +1,4 @@
-// npm run test:live: drives the real host against llama.cpp and a small model. The first run downloads both.
+// npm run test:live [-- llama | speech]: drives the real host against real engines. The first run downloads them.
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -16,14 +16,15 @@ function fail(message) {
   process.exit(1);
 }
 
-function llamaServer() {
-  const prefix = join(CACHE, 'llama');
-  const program = join(prefix, 'bin', 'llama-server');
-  if (existsSync(program)) return program;
+/** A program from conda-forge, in an environment of its own. `variable` is the user's way to name another. */
+function fromConda(folder, name, packages, variable) {
+  const prefix = join(CACHE, folder);
+  const program = process.env[variable] || join(prefix, 'bin', name);
+  if (process.env[variable] || existsSync(program)) return program;
   const conda = ['micromamba', 'mamba', 'conda'].map(findProgram).find(Boolean);
-  if (!conda) fail('Install micromamba and run this again, or name llama-server with LLAMA_SERVER.');
-  const args = ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', 'llama.cpp'];
-  return run(conda, args) ? program : fail('llama.cpp could not be installed.');
+  if (!conda) fail(`Install micromamba and run this again, or name ${name} with ${variable}.`);
+  const args = ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...packages];
+  return run(conda, args) ? program : fail(`${packages.join(', ')} could not be installed.`);
 }
 
 function model() {
@@ -39,10 +40,26 @@ function model() {
   return fetched ? fileOf(fetched) : fail(`Could not get ${MODELS.join(' or ')}. Name a GGUF file with LIVE_MODEL.`);
 }
 
-const env = { LLAMA_SERVER: process.env.LLAMA_SERVER || llamaServer(), LIVE_MODEL: process.env.LIVE_MODEL || model() };
-console.log(`Model: ${env.LIVE_MODEL}`);
+/** Each gets what its suite needs, and gives the variables that name it. */
+const SUITES = {
+  llama() {
+    const server = fromConda('llama', 'llama-server', ['llama.cpp'], 'LLAMA_SERVER');
+    const file = process.env.LIVE_MODEL || model();
+    console.log(`Model: ${file}`);
+    return { LLAMA_SERVER: server, LIVE_MODEL: file };
+  },
+  speech() {
+    if (!findProgram('espeak-ng')) fail('Install espeak-ng, as with "apt-get install espeak-ng", and run this again.');
+    return { SPEECH_PYTHON: fromConda('whisper', 'python', ['pytorch-cpu', 'transformers'], 'SPEECH_PYTHON') };
+  },
+};
+
+const given = process.argv.slice(2);
+const names = Object.hasOwn(SUITES, given[0]) ? given.splice(0, 1) : Object.keys(SUITES);
+const env = Object.assign({}, ...names.map((name) => SUITES[name]()));
+const files = names.map((name) => `test/live/${name}.live.ts`);
 const passed =
   install() &&
   run('node', ['esbuild.mjs', 'server']) &&
-  run('mocha', ['test/live/*.live.ts', '--timeout', '600000', ...process.argv.slice(2)], { env });
+  run('mocha', [...files, '--timeout', '600000', ...given], { env });
 process.exitCode = passed ? 0 : 1;
