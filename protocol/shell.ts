@@ -72,6 +72,11 @@ export const shellMethods = {
   'shell/showChanges': { params: Empty, result: Empty },
   /** For the session's worktree: shows the comparison, proposes its changes, or removes it. */
   'shell/worktree': { params: z.object({ action: z.enum(['compare', 'apply', 'remove']) }), result: Empty },
+  /** Opens the microphone, and sends `shell/recorded` until it answers: when it is stopped, or its source ends. */
+  'shell/record': { params: z.object({ recordingId: Id }), result: Empty },
+  'shell/stopRecording': { params: z.object({ recordingId: Id }), result: Empty },
+  /** Asks where to, and writes an attachment there. */
+  'shell/download': { params: z.object({ attachmentId: Id, name: z.string() }), result: Empty },
   'shell/showMemory': { params: Empty, result: Empty },
   'shell/openConfig': { params: Empty, result: Empty },
   'shell/openFolder': { params: Empty, result: Empty },
@@ -113,4 +118,12 @@ export interface ShellNotifications {
   'shell/showAutomations': AutomationsRoute;
   'shell/showSetup': Record<string, never>;
   'shell/showTools': Record<string, never>;
+  'shell/showVoices': Record<string, never>;
+  'shell/showMedia': Record<string, never>;
+  /** 16-bit little-endian samples in mono, in base64. */
+  'shell/recorded': { recordingId: string; data: string; rate: number };
+  /** One of the shell's commands. `dictate` starts or finishes, and `stop` cancels all listening and speaking. */
+  'shell/voice': { action: 'dictate' | 'readLast' | 'toggleReading' | 'toggleHandsFree' | 'stop' };
+  /** The shell has set a media route. */
+  'shell/routesChanged': Record<string, never>;
 }

@@ -30,6 +30,7 @@ import { startTour } from './sessions/tour.ts';
 import { trackFirstSteps } from './start/progress.ts';
 import { showStatus } from './status/status.ts';
 import { showError } from './text.ts';
+import { voiceCommands } from './voice/commands.ts';
 import { openWorkflows } from './workflows/workflows.ts';
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -59,6 +60,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...status.commands,
     ...accountCommands(host, context.extension.packageJSON.version),
     ...chatCommands(client, chats, roots),
+    ...voiceCommands(client, chats),
     ...editingCommands(chats, activeFile),
     writeCommitMessage: commitMessageCommand(client, chats),
     startTour: () => chats.side.panel.reveal().then(() => tour(chats.side.current)),

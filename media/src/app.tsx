@@ -8,6 +8,8 @@ import { Icon } from './controls.tsx';
 import { DraftsOf } from './drafts.tsx';
 import { HeldSends } from './held-sends.ts';
 import { focusComposer } from './input/input.tsx';
+import { OpenMedia } from './made/figure.tsx';
+import { MediaPage } from './made/media-page.tsx';
 import { usePorts } from './ports.ts';
 import { OpenSetup, Problem } from './problem.tsx';
 import { Announcer, RunBar } from './run-status.tsx';
@@ -19,6 +21,8 @@ import { Todos } from './todos.tsx';
 import { ToolsPage } from './tools-page.tsx';
 import { useSought, type Seek, type Sought } from './transcript/sought.ts';
 import { Transcript } from './transcript/transcript.tsx';
+import { Speech, useSpeechOf } from './voice/speech.tsx';
+import { VoicesPage } from './voice/voices-page.tsx';
 import { Waits } from './waits/waits.tsx';
 import { EmptySession, NoFolder, Untrusted } from './welcome.tsx';
 import { EvidencePage } from './workflows/evidence.tsx';
@@ -81,17 +85,23 @@ function Chat({ context, sought, seek, settingUp, closeSetup }: ChatProps): VNod
     () => (workspace ? { workspace, sessionId, picked, editor } : undefined),
     [workspace, sessionId, picked, editor],
   );
-  const [atTools, setAtTools] = useState(false);
-  useLayoutEffect(() => shell.on('shell/showTools', () => setAtTools(true)), [shell]);
-  useLayoutEffect(() => shell.on('shell/focusInput', () => setAtTools(false)), [shell]);
+  const speech = useSpeechOf({ workspace, sessionId }, view);
+  const [page, setPage] = useState<'tools' | 'voices' | 'media'>();
+  const leave = (): void => setPage(undefined);
+  const openMedia = useCallback(() => setPage('media'), []);
+  useLayoutEffect(() => shell.on('shell/showTools', () => setPage('tools')), [shell]);
+  useLayoutEffect(() => shell.on('shell/showVoices', () => setPage('voices')), [shell]);
+  useLayoutEffect(() => shell.on('shell/showMedia', openMedia), [shell]);
+  useLayoutEffect(() => shell.on('shell/focusInput', leave), [shell]);
   const workflow = view?.state.workflow;
   const [evidenceOf, setEvidenceOf] = useState<string>();
-  const atEvidence = !atTools && workflow !== undefined && workflow.runId === evidenceOf;
+  const atEvidence = !page && workflow !== undefined && workflow.runId === evidenceOf;
   useLayoutEffect(() => shell.on('shell/focusInput', () => setEvidenceOf(undefined)), [shell]);
   useLayoutEffect(() => setEvidenceOf(undefined), [sessionId]);
-  const isCovered = atTools || atEvidence;
+  const isCovered = page !== undefined || atEvidence;
   useLayoutEffect(() => {
-    if (!isCovered && document.hasFocus()) focusComposer();
+    if (isCovered) speech.endHandsFree();
+    else if (document.hasFocus()) focusComposer();
   }, [isCovered]);
 
   if (settingUp || firstUse) {
@@ -120,55 +130,62 @@ function Chat({ context, sought, seek, settingUp, closeSetup }: ChatProps): VNod
   const empty = sessionId ? view?.items.length === 0 && !view.state.run : defaults.known;
   return (
     <Shown value={shown}>
-      {atTools && <ToolsPage workspace={workspace} sessionId={sessionId} onLeave={() => setAtTools(false)} />}
-      {atEvidence && <EvidencePage workflow={workflow} onLeave={() => setEvidenceOf(undefined)} />}
-      <main class="chat" hidden={isCovered} data-editor={editor}>
-        {unreachable && (
-          <div class="banner" role="status">
-            <Icon name="loading" />
-            <span>Reconnecting… {error.message}</span>
-          </div>
-        )}
-        {view && <Origin session={view.state.session} />}
-        {view && !empty ? (
-          <Transcript key={sessionId} view={view} sought={sought} atEnd={session.atEnd} />
-        ) : (
-          <div class="blank">{empty && <EmptySession />}</div>
-        )}
-        <div class="dock">
-          {error && !unreachable && <Problem error={error} />}
-          {view && <Waits state={view.state} />}
-          {view && <BackgroundCommands commands={view.state.background} />}
-          {view && <RunBar state={view.state} />}
-          {view && workflow && (
-            <WorkflowSteps
-              key={workflow.runId}
-              workflow={workflow}
-              outcome={view.state.run ? undefined : view.state.session.lastOutcome}
-              onSeek={(itemId) => seek({ sessionId: view.state.session.id, itemId, focus: true })}
-              onEvidence={() => setEvidenceOf(workflow.runId)}
-            />
+      <Speech value={speech}>
+        {page === 'tools' && <ToolsPage workspace={workspace} sessionId={sessionId} onLeave={leave} />}
+        {page === 'voices' && <VoicesPage pins={view?.state.session.pins.media} onLeave={leave} />}
+        {page === 'media' && <MediaPage state={view?.state} onLeave={leave} />}
+        {atEvidence && <EvidencePage workflow={workflow} onLeave={() => setEvidenceOf(undefined)} />}
+        <main class="chat" hidden={isCovered} data-editor={editor}>
+          {unreachable && (
+            <div class="banner" role="status">
+              <Icon name="loading" />
+              <span>Reconnecting… {error.message}</span>
+            </div>
           )}
-          {view && <Todos todos={view.state.todos} />}
-          {view && parentId ? (
-            <>
-              <SubagentBar parentId={parentId} state={view.state} />
-              <HeldSends parentId={parentId} />
-            </>
+          {view && <Origin session={view.state.session} />}
+          {view && !empty ? (
+            <OpenMedia value={openMedia}>
+              <Transcript key={sessionId} view={view} sought={sought} atEnd={session.atEnd} />
+            </OpenMedia>
           ) : (
-            <Composer
-              {...shown}
-              state={view?.state}
-              items={view?.items ?? []}
-              model={model}
-              choices={context.choices}
-              isSettled={error !== undefined || (sessionId ? view !== undefined : defaults.known)}
-              onTools={() => setAtTools(true)}
-            />
+            <div class="blank">{empty && <EmptySession />}</div>
           )}
-        </div>
-        {view && <Announcer view={view} />}
-      </main>
+          <div class="dock">
+            {error && !unreachable && <Problem error={error} />}
+            {view && <Waits state={view.state} />}
+            {view && <BackgroundCommands commands={view.state.background} />}
+            {view && <RunBar state={view.state} />}
+            {view && workflow && (
+              <WorkflowSteps
+                key={workflow.runId}
+                workflow={workflow}
+                outcome={view.state.run ? undefined : view.state.session.lastOutcome}
+                onSeek={(itemId) => seek({ sessionId: view.state.session.id, itemId, focus: true })}
+                onEvidence={() => setEvidenceOf(workflow.runId)}
+              />
+            )}
+            {view && <Todos todos={view.state.todos} />}
+            {view && parentId ? (
+              <>
+                <SubagentBar parentId={parentId} state={view.state} />
+                <HeldSends parentId={parentId} />
+              </>
+            ) : (
+              <Composer
+                {...shown}
+                state={view?.state}
+                items={view?.items ?? []}
+                model={model}
+                choices={context.choices}
+                isSettled={error !== undefined || (sessionId ? view !== undefined : defaults.known)}
+                onTools={() => setPage('tools')}
+                onVoices={() => setPage('voices')}
+              />
+            )}
+          </div>
+          {view && <Announcer view={view} />}
+        </main>
+      </Speech>
     </Shown>
   );
 }

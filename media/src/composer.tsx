@@ -16,6 +16,7 @@ import { usePorts } from './ports.ts';
 import { Problem } from './problem.tsx';
 import { useAttempt } from './state.ts';
 import { dollars, shortCount } from './text.ts';
+import { useVoice, VoiceBar, VoiceButtons } from './voice/controls.tsx';
 
 interface Props extends Destination {
   model: string | undefined;
@@ -24,14 +25,16 @@ interface Props extends Destination {
   isSettled: boolean;
   items: readonly Item[];
   onTools: () => void;
+  onVoices: () => void;
 }
 
-export function Composer({ model, choices, isSettled, items, onTools, ...destination }: Props): VNode {
+export function Composer({ model, choices, isSettled, items, onTools, onVoices, ...destination }: Props): VNode {
   const { client, shell } = usePorts();
   const { text, setText, uploads, references, attach, refer, detach, blank, sending, ...outbox } =
     useOutbox(destination);
   const attempt = useAttempt();
   const { state } = destination;
+  const voice = useVoice({ state, items, sendSpoken: outbox.sendSpoken });
   const run = state?.run;
   const steering = steerable(state) !== undefined && !runsWorkflow(state);
   const workflow = (state?.session ?? choices)?.workflow;
@@ -94,6 +97,7 @@ export function Composer({ model, choices, isSettled, items, onTools, ...destina
           Scripted tour: the replies are fixed, and no real model is answering.
         </p>
       )}
+      <VoiceBar voice={voice} />
       <div class="composer" data-dragging={dragging}>
         {uploads.length + references.length > 0 && (
           <ul class="chips" aria-label="Files to send">
@@ -112,7 +116,7 @@ export function Composer({ model, choices, isSettled, items, onTools, ...destina
           placeholder={dragging ? 'Drop files to attach them' : placeholder}
           onText={setText}
           onFiles={add}
-          onSend={(queue) => act(() => send(queue))}
+          onSend={(queue) => (voice.dictation.phase ? voice.dictation.finish() : act(() => send(queue)))}
         />
         <div class="toolbar">
           <AttachButton onFiles={add} />
@@ -126,6 +130,7 @@ export function Composer({ model, choices, isSettled, items, onTools, ...destina
           </Button>
           {!scripted && <EffortPicker {...pickers} />}
           <span class="gap" />
+          <VoiceButtons voice={voice} onVoices={onVoices} />
           {run?.status === 'running' && (
             <Button
               look="quiet"

@@ -30,6 +30,8 @@ interface Outbox {
   send: (queue: boolean) => Promise<void>;
   /** Sends what is not the draft. If that fails, it joins the draft. */
   sendAside: (text: string, references: FileReference[]) => Promise<void>;
+  /** Sends what was said, which answers no wait. It resolves with the run that took it. */
+  sendSpoken: (text: string) => Promise<string>;
   /** Ends the run. What was queued joins the draft. */
   stop: (sessionId: string) => Promise<void>;
 }
@@ -43,6 +45,7 @@ interface Written {
 interface Message extends Written {
   active?: FileReference;
   queue: boolean;
+  spoken?: true;
 }
 
 type Delivered = Result<'session/send'> & { sessionId: string };
@@ -108,7 +111,7 @@ export function useOutbox(destination: Destination): Outbox {
     checkLimits(uploads);
     rememberPrompt(ports.storage, destination.workspace, text);
     update(() => ({ message: '', uploads: [], references: [] }));
-    return post({ text, uploads, references, active, queue });
+    await post({ text, uploads, references, active, queue });
   }
 
   function takeBack(messages: Written[]): void {
@@ -124,7 +127,7 @@ export function useOutbox(destination: Destination): Outbox {
     takeBack(withdrawn.map((it) => queued.current.get(it.runId) ?? { text: it.text, uploads: [], references: [] }));
   }
 
-  async function post(message: Message): Promise<void> {
+  async function post(message: Message): Promise<string> {
     update((last) => ({ sending: [...last.sending, message.text] }));
     const delivery = Promise.resolve(ahead.current).then((created) =>
       deliver(ports, { ...destination, sessionId: destination.sessionId ?? created }, message),
@@ -137,6 +140,7 @@ export function useOutbox(destination: Destination): Outbox {
       const { runId, effect } = await delivery;
       if (effect === 'started') queued.current.clear();
       if (effect === 'queued') queued.current.set(runId, message);
+      return runId;
     } catch (error) {
       takeBack([message]);
       throw error;
@@ -157,13 +161,14 @@ export function useOutbox(destination: Destination): Outbox {
     blank,
     sending,
     send,
-    sendAside: (aside, about) => post({ text: aside, uploads: [], references: about, queue: true }),
+    sendAside: async (aside, about) => void (await post({ text: aside, uploads: [], references: about, queue: true })),
+    sendSpoken: (said) => post({ text: said, uploads: [], references: [], active, queue: false, spoken: true }),
     stop,
   };
 }
 
 async function deliver({ client, shell }: Ports, to: Destination, message: Message): Promise<Delivered> {
-  const { uploads, references, active, queue } = message;
+  const { uploads, references, active, queue, spoken } = message;
   const sessionId = to.sessionId ?? (await shell.call('shell/createSession', {})).sessionId;
   // The host takes no blank message.
   const text = message.text.trim()
@@ -173,6 +178,7 @@ async function deliver({ client, shell }: Ports, to: Destination, message: Messa
   if (to.editor && isMentioned('problems', findMentions(text)))
     attachments.push({ name: 'Problems', ...(await shell.call('shell/problems', {})) });
   if (active) attachments.push(active);
-  const params = { sessionId, text, attachments, queue, waitId: questionOf(to.state)?.id, model: to.picked };
+  const waitId = spoken ? null : questionOf(to.state)?.id;
+  const params = { sessionId, text, attachments, queue, spoken, waitId, model: to.picked };
   return { sessionId, ...(await client.call('session/send', params)) };
 }

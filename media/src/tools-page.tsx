@@ -2,10 +2,11 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ToolInfo, ToolMode } from '../../protocol/methods/tools.ts';
-import { Button, takeFocus, Verbatim } from './controls.tsx';
+import { Button, Verbatim } from './controls.tsx';
 import { useCan, usePorts } from './ports.ts';
 import { Problem } from './problem.tsx';
 import { useAttempt } from './state.ts';
+import { Subpage } from './subpage.tsx';
 
 const MODES: [ToolMode, string][] = [
   ['off', 'Off'],
@@ -45,19 +46,17 @@ export function ToolsPage({ workspace, sessionId, onLeave }: Props): VNode {
     `${id} ${description}`.toLowerCase().includes(filter.trim().toLowerCase()),
   );
   return (
-    <main class="tools-page" aria-label="Tools" onKeyDown={({ key }) => key === 'Escape' && onLeave()}>
-      <header class="line">
-        <Button look="quiet" icon="arrow-left" label="Back to the Chat" onClick={onLeave} />
-        <h1 ref={takeFocus} tabIndex={-1}>
-          Tools
-        </h1>
-        <span class="gap" />
-        {opensConfig && (
+    <Subpage
+      title="Tools"
+      onLeave={onLeave}
+      action={
+        opensConfig && (
           <Button look="link" onClick={() => void shell.call('shell/openConfig', {})}>
             Open Config
           </Button>
-        )}
-      </header>
+        )
+      }
+    >
       <p class="hint">Saved to your config, for every session. Secrets and paths outside the workspace always ask.</p>
       {tools.length > FEW_TOOLS && (
         <input
@@ -77,7 +76,7 @@ export function ToolsPage({ workspace, sessionId, onLeave }: Props): VNode {
           ))}
         </section>
       ))}
-    </main>
+    </Subpage>
   );
 }
 

@@ -18,7 +18,7 @@ const root = document.getElementById('root') ?? document.body;
 
 if (page === 'automations') {
   // The editor's diff follows the chats, so here a card shows its own.
-  const lacks = new Set(['shell/review', 'shell/openFile', 'shell/insertCode'] as const);
+  const lacks = new Set(['shell/review', 'shell/openFile', 'shell/insertCode', 'shell/download'] as const);
   render(
     <Ports value={{ client, shell: { ...shell, lacks }, storage: browserStorage }}>
       <AutomationsView />

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 
-/** The page can load its own script, style and font, and nothing else. */
+/** The page can load its own script, style and font, and play bytes that it holds. Nothing else. */
 export function pageOf(webview: vscode.Webview, media: vscode.Uri, tabId = ''): string {
   const nonce = crypto.randomUUID();
   const address = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(media, file)).toString();
@@ -9,6 +9,7 @@ export function pageOf(webview: vscode.Webview, media: vscode.Uri, tabId = ''): 
     `script-src 'nonce-${nonce}'`,
     `style-src ${webview.cspSource}`,
     `font-src ${webview.cspSource}`,
+    'media-src blob:',
     "base-uri 'none'",
     "form-action 'none'",
   ];

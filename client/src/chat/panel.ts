@@ -19,7 +19,7 @@ const Request = z.object({
 });
 
 type Notifications = ShellNotifications & { 'session/patch': PatchNotification };
-type Cue = 'shell/focusInput' | 'shell/showSetup' | 'shell/showTools';
+type Cue = 'shell/focusInput' | 'shell/showSetup' | 'shell/showTools' | 'shell/showVoices' | 'shell/showMedia';
 export type Handle = (method: string, params: Record<string, unknown>) => Promise<unknown>;
 
 /** A tab is as wide as its title. */

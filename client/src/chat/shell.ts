@@ -23,7 +23,9 @@ import type { Review } from '../review/review.ts';
 import type { CurrentSession } from '../sessions/current.ts';
 import { openFile } from '../sessions/files.ts';
 import { nameOf, windowFolders } from '../sessions/roots.ts';
+import { Microphone } from '../voice/microphone.ts';
 import type { Chat } from './chats.ts';
+import { download } from './download.ts';
 import { forwardToHost, parse } from './forwarding.ts';
 import type { Handle } from './panel.ts';
 
@@ -43,6 +45,7 @@ export function serveShell(
   const { current: session, panel, page } = chat;
   const { client } = host;
   const forwarding = forwardToHost(client, review, panel);
+  const microphone = new Microphone(panel);
   let sent: ShellContext | undefined;
   let sentFile: FileReference | undefined;
 
@@ -71,6 +74,7 @@ export function serveShell(
 
   function startPage(): ShellContext {
     forwarding.unsubscribe();
+    microphone.stop();
     sent = context();
     sentFile = undefined;
     update();
@@ -96,6 +100,9 @@ export function serveShell(
     'shell/forkWorktree': done(({ at }) => history.forkWorktree(chat, at)),
     'shell/showChanges': done(() => history.showChanges(chat)),
     'shell/worktree': done(({ action }) => history.worktree(chat, action)),
+    'shell/record': done(({ recordingId }) => microphone.record(recordingId)),
+    'shell/stopRecording': done(({ recordingId }) => microphone.stop(recordingId)),
+    'shell/download': done(({ attachmentId, name }) => download(client, attachmentId, name)),
     'shell/showMemory': done(() => executeCommand('cairn.showMemory')),
     'shell/openConfig': done(() => openConfig(host.home)),
     'shell/openFolder': done(() => executeCommand('vscode.openFolder')),
@@ -127,6 +134,7 @@ export function serveShell(
   );
   return vscode.Disposable.from(
     forwarding,
+    microphone,
     session.onDidChange(markRead),
     panel.onDidChangeVisibility(markRead),
     vscode.window.onDidChangeWindowState(markRead),

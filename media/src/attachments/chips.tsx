@@ -71,6 +71,7 @@ function Face({ name, mediaType, picture }: { name: string; mediaType: string; p
 
 function iconOf(mediaType: string): string {
   if (mediaType.startsWith('image/')) return 'file-media';
+  if (mediaType.startsWith('audio/')) return 'unmute';
   return mediaType === 'application/pdf' ? 'file-pdf' : 'file';
 }
 
@@ -80,15 +81,15 @@ function usePicture(mediaType: string, read: () => Promise<Blob>): ImageBitmap |
     // An image that cannot be read or decoded keeps its icon.
     if (mediaType.startsWith('image/'))
       read()
-        .then(shrink)
+        .then(async (image) => shrink(await createImageBitmap(image), THUMBNAIL_PIXELS))
         .then(setPicture, () => {});
   }, [mediaType, read]);
   return picture;
 }
 
-async function shrink(image: Blob): Promise<ImageBitmap> {
-  const whole = await createImageBitmap(image);
-  const scale = Math.min(1, THUMBNAIL_PIXELS / Math.max(whole.width, whole.height));
+/** It closes the whole one. */
+export function shrink(whole: ImageBitmap, pixels: number): Promise<ImageBitmap> {
+  const scale = Math.min(1, pixels / Math.max(whole.width, whole.height));
   return createImageBitmap(whole, {
     resizeWidth: Math.ceil(whole.width * scale),
     resizeHeight: Math.ceil(whole.height * scale),

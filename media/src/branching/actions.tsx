@@ -7,6 +7,7 @@ import { Button } from '../controls.tsx';
 import { usePorts } from '../ports.ts';
 import { Problem } from '../problem.tsx';
 import { useAttempt } from '../state.ts';
+import { ReadAloud } from '../voice/speech.tsx';
 import { isByModel } from '../workflows/model.ts';
 
 interface Props {
@@ -57,6 +58,7 @@ function Buttons({ sessionId, item, onEdit }: Props): VNode {
         {item.kind === 'reply' && (
           <>
             <Copy label="Copy the Answer" text={item.text} />
+            <ReadAloud reply={item} />
             {isByModel(item) &&
               button('refresh', 'Retry with a Model…', () => shell.call('shell/retry', { at: item.id }))}
             {button('repo-forked', 'Fork from Here', fork)}

@@ -68,7 +68,9 @@ export function Dashboard({ shell, onSignOut }: { shell: BrowserShell; onSignOut
   );
   useLayoutEffect(() => shell.notify('shell/contextChanged', context), [shell, context]);
   useLayoutEffect(() => {
-    if (!page) shell.notify('shell/focusInput', {});
+    // The microphone is never open behind another page.
+    if (page) shell.notify('shell/voice', { action: 'stop' });
+    else shell.notify('shell/focusInput', {});
   }, [shell, sessionId, page]);
 
   const [dialog, setDialog] = useState<VNode>();

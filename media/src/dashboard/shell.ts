@@ -3,8 +3,9 @@ import { CairnError } from '../../../protocol/errors.ts';
 import type { ShellMethodName, ShellNotifications, ShellParams, ShellResult } from '../../../protocol/shell.ts';
 import type { Shell } from '../ports.ts';
 
-/** These need an editor, or its secret storage. */
+/** These need an editor, or its secret storage. A browser records and downloads by itself. */
 const LACKS = [
+  'shell/download',
   'shell/findSymbols',
   'shell/focusChanged',
   'shell/insertCode',
@@ -12,9 +13,11 @@ const LACKS = [
   'shell/openConfig',
   'shell/openFile',
   'shell/problems',
+  'shell/record',
   'shell/resolveUris',
   'shell/review',
   'shell/startTour',
+  'shell/stopRecording',
   'shell/storeKey',
 ] as const;
 

@@ -25,7 +25,7 @@ function request(method: string, params: { attachmentId?: string }): Promise<unk
 
 const ports: Ports = {
   client: new Client(() => Promise.resolve({ request, closed: new Promise<void>(() => {}), close() {} })),
-  shell: { call: refuse, on: () => () => {}, lacks: new Set(['shell/openFile', 'shell/showMemory']) },
+  shell: { call: refuse, on: () => () => {}, lacks: new Set(['shell/download', 'shell/openFile', 'shell/showMemory']) },
   storage: { load: () => undefined, save() {}, loadFiles: () => Promise.resolve([]), saveFiles() {} },
 };
 

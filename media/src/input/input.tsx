@@ -80,6 +80,19 @@ export function Input({ workspace, items, text, placeholder, onText, onFiles, on
   );
 }
 
+/** At the caret, with a space on each side that needs one. */
+export function insertWords(words: string): void {
+  const input = document.getElementById(INPUT_ID);
+  if (!(input instanceof HTMLTextAreaElement)) return;
+  const { value, selectionStart: start, selectionEnd: end } = input;
+  const before = /[^\s([{]/.test(value.charAt(start - 1)) ? ' ' : '';
+  const text = before + words + (/[\p{L}\p{N}]/u.test(value.charAt(end)) ? ' ' : '');
+  if (document.hasFocus() && document.activeElement === input) return replaceRange(start, end, text);
+  // The user has turned to something else, which keeps the focus.
+  input.setRangeText(text, start, end, 'end');
+  input.dispatchEvent(new Event('input', { bubbles: true }));
+}
+
 function replaceRange(start: number, end: number, text: string): void {
   const input = document.getElementById(INPUT_ID);
   if (!(input instanceof HTMLTextAreaElement)) return;

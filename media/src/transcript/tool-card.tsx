@@ -4,6 +4,7 @@ import type { ToolItem, ToolStatus } from '../../../protocol/items.ts';
 import { Attachments } from '../attachments/chips.tsx';
 import { Button, Icon, Twistie, Verbatim } from '../controls.tsx';
 import { Counts, Diff, isUnchanged } from '../diff.tsx';
+import { Figure, isMedia } from '../made/figure.tsx';
 import { useCan, usePorts } from '../ports.ts';
 import { Problem } from '../problem.tsx';
 import { useAttempt } from '../state.ts';
@@ -71,6 +72,8 @@ export function ToolCard({ item, waiting }: { item: ToolItem; waiting: boolean }
   const [chosen, setChosen] = useState<boolean>();
   if (chosen === undefined && status === 'running' && output) setChosen(true);
   const open = chosen ?? false;
+  // What was only read was not made.
+  const made = item.attachments?.filter((file) => name !== 'read_file' && isMedia(file)) ?? [];
 
   return (
     <div class="tool" data-status={status} role="group" aria-label={`${verb} ${subject}`} aria-busy={busy}>
@@ -104,7 +107,10 @@ export function ToolCard({ item, waiting }: { item: ToolItem; waiting: boolean }
         <span class="status">{statusLabel(item, waiting)}</span>
         {(diff || output || rule) && <Twistie open={open} label="Details" onToggle={() => setChosen(!open)} />}
       </div>
-      <Attachments files={item.attachments} />
+      {made.map((file, at) => (
+        <Figure key={`${at} ${file.id}`} file={file} />
+      ))}
+      <Attachments files={item.attachments?.filter((file) => !made.includes(file))} />
       <Problem error={opening.error} />
       {open && (
         <div class="details">

@@ -30,7 +30,8 @@ export async function toHtml(transcript: Transcript, blobs: ReadonlyMap<string, 
     entries: entries.map(({ item, system }) => ({ item, system })),
     attachments: Object.fromEntries(files.map(({ id }) => [id, blobs.get(id)?.toString('base64') ?? ''])),
   };
-  const policy = `default-src 'none'; script-src ${allowed(script)}; style-src ${allowed(style)}; font-src data:; media-src blob:; base-uri 'none'; form-action 'none'`;
+  const media = files.some(({ mediaType }) => /^(audio|video)\//.test(mediaType)) ? ' media-src blob:;' : '';
+  const policy = `default-src 'none'; script-src ${allowed(script)}; style-src ${allowed(style)}; font-src data:;${media} base-uri 'none'; form-action 'none'`;
   // The Markdown is for a search through files, and for a viewer that runs no script.
   return `<!doctype html>
 <html lang="en">
