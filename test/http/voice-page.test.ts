@@ -26,7 +26,7 @@ describe('voice and media in the dashboard', () => {
 
   async function open(options) {
     const lab = await openMediaLab(options);
-    const page = await browser.newPage({ permissions: ['microphone'] });
+    const page = await browser.newPage();
     page.setDefaultTimeout(15_000);
     const faults = [];
     page.on('pageerror', (error) => faults.push(error));
@@ -96,7 +96,7 @@ describe('voice and media in the dashboard', () => {
     assert.deepEqual(spokenBy(lab.provider).slice(2), ['Then this.', 'I need your answer. Please use the card.']);
     assert.deepEqual([hear.seconds.length, await isListening()], [3, false]);
     const [system, prompt] = lab.model.requests[0].messages;
-    assert.match(system.content, /aloud|ear\b/);
+    assert.match(system.content, /Answer for the ear/);
     assert.match(JSON.stringify(prompt.content), /^"compact the cart/);
     assert.equal(await input.inputValue(), 'Raise the total now');
 
@@ -124,7 +124,10 @@ describe('voice and media in the dashboard', () => {
         'DELETE /audio/voices/mine': () => voices.pop(),
         'POST /audio/speech': () => ({ audio_data: utterance(1, 0, 8000).toString('base64') }),
       },
-      replies: [calls(call('generate_image', { prompt: 'A cairn' }), call('generate_speech', { text: 'Hi.' })), 'Made.'],
+      replies: [
+        calls(call('generate_image', { prompt: 'A cairn' }), call('generate_speech', { text: 'Hi.' })),
+        'Made.',
+      ],
     });
     const voice = async () => (await lab.client.call('media/routes', {})).voice;
     await choose(/^Voices/);

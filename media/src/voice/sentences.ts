@@ -17,9 +17,12 @@ export interface Finished {
 /** While the text is `live`, its last sentence waits until that is seen to be whole. */
 export function sentencesOf(markdown: string, live = false, from = 0): Finished {
   const tokens = Lexer.lex(markdown);
-  const text = withoutSigns(wordsOf(tokens));
+  // A table is a paragraph until its second line is whole.
+  const last = tokens.at(-1);
+  const mayBeTable = live && last?.type === 'paragraph' && last.raw.startsWith('|');
+  const text = withoutSigns(wordsOf(mayBeTable ? tokens.slice(0, -1) : tokens));
   const found = [...segmenter.segment(text.slice(from))];
-  const isWhole = !live || tokens.at(-1)?.type === 'code' || ENDS_SENTENCE.test(markdown.slice(-200));
+  const isWhole = !live || last?.type === 'code' || ENDS_SENTENCE.test(markdown.slice(-200));
   const held = isWhole ? undefined : found.pop();
   return {
     sentences: found.map(({ segment }) => segment.trim()).filter((it) => /[\p{L}\p{N}]/u.test(it)),
