@@ -29,7 +29,7 @@ interface Outbox {
   sending: string[];
   send: (queue: boolean) => Promise<void>;
   /** Sends what is not the draft. If that fails, it joins the draft. */
-  sendAside: (text: string, references: FileReference[]) => Promise<void>;
+  sendAside: (text: string, references: FileReference[]) => Promise<unknown>;
   /** Sends what was said, which answers no wait. It resolves with the run that took it. */
   sendSpoken: (text: string) => Promise<string>;
   /** Ends the run. What was queued joins the draft. */
@@ -161,7 +161,7 @@ export function useOutbox(destination: Destination): Outbox {
     blank,
     sending,
     send,
-    sendAside: async (aside, about) => void (await post({ text: aside, uploads: [], references: about, queue: true })),
+    sendAside: (aside, about) => post({ text: aside, uploads: [], references: about, queue: true }),
     sendSpoken: (said) => post({ text: said, uploads: [], references: [], active, queue: false, spoken: true }),
     stop,
   };

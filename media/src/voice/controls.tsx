@@ -78,7 +78,9 @@ export function useVoice(conversation: Conversation): Voice {
   });
   useLayoutEffect(() => {
     if (!dictation.phase && !handsFree.phase && !speech.source) return undefined;
-    const press = (event: KeyboardEvent): void => void (event.key === 'Escape' && !event.defaultPrevented && stop());
+    function press(event: KeyboardEvent): void {
+      if (event.key === 'Escape' && !event.defaultPrevented) stop();
+    }
     document.addEventListener('keydown', press);
     return () => document.removeEventListener('keydown', press);
   });

@@ -42,7 +42,9 @@ export function useHandsFree(conversation: Conversation): HandsFree {
     endHandsFree();
   }
   useEffect(() => endHandsFree, []);
-  useEffect(() => void (speechError && endHandsFree()), [speechError]);
+  useEffect(() => {
+    if (speechError) endHandsFree();
+  }, [speechError]);
   useLayoutEffect(() => {
     if (isOn) setError(undefined);
     setHeard(undefined);

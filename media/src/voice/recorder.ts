@@ -29,7 +29,9 @@ export function useRecorder(use: (audio: File, cancelled: AbortSignal) => Promis
   async function run(kept?: File): Promise<void> {
     current.current?.cancel.abort();
     const { finish, cancel } = (current.current = { finish: new AbortController(), cancel: new AbortController() });
-    const show = (next: State): void => void (cancel.signal.aborted || setState(next));
+    function show(next: State): void {
+      if (!cancel.signal.aborted) setState(next);
+    }
     let audio = kept;
     try {
       if (!audio) {
