@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { seriousFindings } from '../support/axe.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { cairn } from '../support/cli.ts';
-import { openMediaLab, PICTURE } from '../support/media-provider.ts';
+import { openMediaLab, startMediaProvider, PICTURE } from '../support/media-provider.ts';
 import { call, calls, gate, shell } from '../support/model-server.ts';
 import { needs } from '../support/programs.ts';
 import { temporaryFolder } from '../support/scratch.ts';
@@ -115,7 +115,7 @@ describe('voice and media in the dashboard', () => {
     const { lab, page, input, click, choose, see, isAccessible } = await open({
       name: 'mistral',
       maker: 'mistral',
-      media: { speech: 'mistral/voxtral', image: 'mistral/draw' },
+      media: { speech: 'mistral/voxtral' },
       config: { tool_policy: { auto_approve: ['local:media/*'] } },
       answers: {
         'GET /audio/voices?limit=100&offset=0': () => ({ items: voices, total: voices.length }),
@@ -129,6 +129,12 @@ describe('voice and media in the dashboard', () => {
         'Made.',
       ],
     });
+    const studio = await startMediaProvider();
+    await lab.client.call('config/set', {
+      key: 'providers.studio',
+      value: { type: 'openai-compatible', base_url: studio.url },
+    });
+    await lab.client.call('config/set', { key: 'media.image', value: 'studio/draw' });
     const voice = async () => (await lab.client.call('media/routes', {})).voice;
     await choose(/^Voices/);
     await page.getByLabel('Language').selectOption('French');
@@ -170,7 +176,7 @@ describe('voice and media in the dashboard', () => {
     }
     await showsBoth();
     await page.getByRole('button', { name: 'List All Media' }).first().click();
-    await see('generate_image · mistral/draw');
+    await see('generate_image · studio/draw');
     await click(/^Save .*png in the Workspace/);
     await page.getByRole('textbox', { name: /^Path/ }).fill('art/cairn.png');
     await click('Save');

@@ -6,7 +6,8 @@ import { readPcm, type Hear } from './pcm.ts';
 
 const START_MS = 20_000;
 const SETTING = 'the setting cairn.recorder';
-const QUIET_FFMPEG = ['ffmpeg', '-hide_banner', '-loglevel', 'error', '-nostdin'];
+const FFMPEG = 'ffmpeg';
+const QUIET_FFMPEG = [FFMPEG, '-hide_banner', '-loglevel', 'error', '-nostdin'];
 
 const ffmpeg = (...input: string[]): string[] => [
   ...QUIET_FFMPEG,
@@ -37,7 +38,7 @@ export async function usualRecorders(platform: NodeJS.Platform): Promise<string[
 function firstDirectShowDevice(): Promise<string | undefined> {
   const args = ['-hide_banner', '-list_devices', 'true', '-f', 'dshow', '-i', 'dummy'];
   return new Promise((resolve) => {
-    execFile('ffmpeg', args, { cwd: homedir(), timeout: START_MS, windowsHide: true }, (_, __, listing) =>
+    execFile(FFMPEG, args, { cwd: homedir(), timeout: START_MS, windowsHide: true }, (_, __, listing) =>
       // Before version 5 it lists them under headings.
       resolve((/"(.+)" \(audio\)/.exec(listing) ?? /DirectShow audio devices[^"]*"(.+)"/.exec(listing))?.[1]),
     );

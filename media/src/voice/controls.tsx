@@ -107,7 +107,7 @@ export function VoiceButtons({ voice, onVoices }: { voice: Voice; onVoices: () =
           }}
         />
       )}
-      {hears && (
+      {hears && mode !== 'handsFree' && (
         <Button
           look="quiet"
           icon={phase === 'recording' ? 'mic-filled' : 'mic'}
