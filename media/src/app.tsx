@@ -100,8 +100,7 @@ function Chat({ context, sought, seek, settingUp, closeSetup }: ChatProps): VNod
   useLayoutEffect(() => setEvidenceOf(undefined), [sessionId]);
   const isCovered = page !== undefined || atEvidence;
   useLayoutEffect(() => {
-    if (isCovered) speech.endHandsFree();
-    else if (document.hasFocus()) focusComposer();
+    if (!isCovered && document.hasFocus()) focusComposer();
   }, [isCovered]);
 
   if (settingUp || firstUse) {
@@ -178,6 +177,7 @@ function Chat({ context, sought, seek, settingUp, closeSetup }: ChatProps): VNod
                 model={model}
                 choices={context.choices}
                 isSettled={error !== undefined || (sessionId ? view !== undefined : defaults.known)}
+                isCovered={isCovered}
                 onTools={() => setPage('tools')}
                 onVoices={() => setPage('voices')}
               />

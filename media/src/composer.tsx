@@ -23,18 +23,21 @@ interface Props extends Destination {
   choices: Choices | undefined;
   /** Until the host has answered, this page may yet turn out to be set-up, or a subagent's. */
   isSettled: boolean;
+  /** Another page is over the chat. */
+  isCovered: boolean;
   items: readonly Item[];
   onTools: () => void;
   onVoices: () => void;
 }
 
-export function Composer({ model, choices, isSettled, items, onTools, onVoices, ...destination }: Props): VNode {
+export function Composer(props: Props): VNode {
+  const { model, choices, isSettled, isCovered, items, onTools, onVoices, ...destination } = props;
   const { client, shell } = usePorts();
   const { text, setText, uploads, references, attach, refer, detach, blank, sending, ...outbox } =
     useOutbox(destination);
   const attempt = useAttempt();
   const { state } = destination;
-  const voice = useVoice({ state, items, sendSpoken: outbox.sendSpoken });
+  const voice = useVoice({ state, items, sendSpoken: outbox.sendSpoken }, isCovered);
   const run = state?.run;
   const steering = steerable(state) !== undefined && !runsWorkflow(state);
   const workflow = (state?.session ?? choices)?.workflow;

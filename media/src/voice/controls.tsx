@@ -36,7 +36,7 @@ export interface Voice {
   choose: (mode: VoiceMode) => void;
 }
 
-export function useVoice(conversation: Conversation): Voice {
+export function useVoice(conversation: Conversation, isCovered: boolean): Voice {
   const ports = usePorts();
   const speech = useSpeech();
   const handsFree = useHandsFree(conversation);
@@ -63,6 +63,13 @@ export function useVoice(conversation: Conversation): Voice {
     speech.endHandsFree();
     speech.hush();
   }
+
+  // The microphone is not left open behind a page that hides its meter.
+  useLayoutEffect(() => {
+    if (!isCovered) return;
+    dictation.finish();
+    speech.endHandsFree();
+  }, [isCovered]);
 
   // At each render, as both act on the state of that moment.
   useLayoutEffect(() => {

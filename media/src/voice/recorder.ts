@@ -25,6 +25,12 @@ export function useRecorder(use: (audio: File, cancelled: AbortSignal) => Promis
   const [state, setState] = useState<State>({});
   const current = useRef<{ finish: AbortController; cancel: AbortController } | undefined>(undefined);
   useEffect(() => () => current.current?.cancel.abort(), []);
+  useEffect(() => shell.on('shell/voice', ({ action }) => action === 'stop' && discard()), [shell]);
+
+  function discard(): void {
+    current.current?.cancel.abort();
+    setState({});
+  }
 
   async function run(kept?: File): Promise<void> {
     current.current?.cancel.abort();
@@ -53,9 +59,6 @@ export function useRecorder(use: (audio: File, cancelled: AbortSignal) => Promis
     ...state,
     start: () => void run(),
     finish: () => current.current?.finish.abort(),
-    cancel() {
-      current.current?.cancel.abort();
-      setState({});
-    },
+    cancel: discard,
   };
 }

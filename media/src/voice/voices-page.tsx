@@ -171,7 +171,7 @@ function VoiceRow({ voice, offers, sample, isChosen, onPick, onDeleted, onChange
         )}
         <Button
           look="quiet"
-          icon={isPlaying ? 'debug-stop' : 'play'}
+          icon={isPlaying ? 'stop-circle' : 'play'}
           label={`${isPlaying ? 'Stop' : 'Hear'} ${name}`}
           onClick={play}
         />
