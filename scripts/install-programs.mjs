@@ -10,7 +10,7 @@ import {
   PYTHON_OPENAI,
   PYTHON_OPENAI_FOLDER,
 } from './programs.mjs';
-import { install, run } from './project.mjs';
+import { install, run, runAside } from './project.mjs';
 
 const CODE_SERVER = 'code-server=4.114.0';
 /** Debian's package for each program. */
@@ -37,16 +37,17 @@ function stopDovecotService() {
   if (existsSync('/run/dovecot/master.pid')) asRoot('service', 'dovecot', 'stop');
 }
 
+// It needs nothing of apt or pip, so it goes on beside them.
+const conda = ['micromamba', 'mamba', 'conda'].map(findProgram).find(Boolean);
+const creating = ['create', '-y', '-q', '-p', EDITOR_PREFIX, '--override-channels', '-c', 'conda-forge', CODE_SERVER];
+const editor = !findProgram('code-server') && conda ? runAside(conda, creating) : undefined;
+
 if (missingPackages().length > 0 && findProgram('apt-get')) {
   apt('update', '-qq');
   if (spawnSync('apt-cache', ['show', HEADLESS_SHELL]).status === 0) PACKAGES.chromium = HEADLESS_SHELL;
   const hadDovecot = existsSync('/usr/sbin/dovecot');
   apt('install', '-y', '-qq', '--no-install-recommends', ...missingPackages());
   if (!hadDovecot && existsSync('/usr/sbin/dovecot')) stopDovecotService();
-}
-const conda = ['micromamba', 'mamba', 'conda'].map(findProgram).find(Boolean);
-if (!findProgram('code-server') && conda) {
-  run(conda, ['create', '-y', '-q', '-p', EDITOR_PREFIX, '--override-channels', '-c', 'conda-forge', CODE_SERVER]);
 }
 
 const python = findProgram('python3');
@@ -74,6 +75,8 @@ if (python && !findProgram(PYTHON_OPENAI)) {
 }
 
 const hasModel = findProgram(EMBEDDING_MODEL) || (install() && run('node', ['scripts/fetch-model.ts']));
+
+if (editor) process.stdout.write((await editor).output);
 
 const advice = [];
 if (missingPackages().length > 0) advice.push(`Install with your package manager: ${missingPackages().join(', ')}.`);

@@ -139,6 +139,8 @@ describe('an automation', () => {
     assert.deepEqual([lab.read('a.txt'), wait.sessionId, first.unseen], ['one\n', first.reviewSessionId, true]);
     assert.deepEqual(await newsOf(host), ['waiting: Edit a.txt']);
 
+    assert.deepEqual((await host.call('wait/list', { workspace: lab.workspace })).items, [wait]);
+    assert.equal((await host.call('automation/discuss', { occurrenceId: first.id })).workspace, lab.workspace);
     await answer(host, wait, 'approve');
     const worktrees = () => readdirSync(`${lab.home}-worktrees`);
     await automation.until(() => worktrees().length === 0);
@@ -169,6 +171,20 @@ describe('an automation', () => {
     await answer(host, (await host.call('wait/list', {})).items[0], 'deny');
     await automation.latest('completed', latest);
     assert.deepEqual([readdirSync(`${lab.home}-worktrees`).length, existsSync(lab.path('0.txt'))], [10, false]);
+  });
+
+  it('keeps its grid and its count when only its end is edited', async () => {
+    const trigger = { kind: 'every', every: '1h', count: 2 };
+    const { clock, automation } = await open({ trigger }, { replies: ['One.', 'Two.'] });
+    clock.set('2027-01-01T01:20Z');
+    await automation.latest('completed');
+    const { nextAt } = await automation.call('edit', {
+      expectedRevision: 1,
+      trigger: { ...trigger, until: '2028-01-01' },
+    });
+    assert.equal(nextAt, '2027-01-01T02:00:00.000Z');
+    clock.set(nextAt);
+    await automation.until(({ state }) => state === 'finished');
   });
 
   it('stays untrusted when its trigger is edited before a retry', async () => {

@@ -32,6 +32,14 @@ async function serving(...replies) {
 }
 
 describe('a background command', () => {
+  it('is in no list once its session is deleted', async () => {
+    const lab = await openLab({ replies: [start('echo up'), 'Done.'] });
+    const { client, sessionId, stop } = await lab.start({ approveAll: true });
+    await stop();
+    await client.call('session/delete', { sessionId });
+    assert.deepEqual(await client.call('process/list', { workspace: lab.workspace }), { items: [] });
+  });
+
   it('gives its first output, then only what is new, then its end', async () => {
     const lab = await openLab();
     const after = (file, more) => (request) => (lab.write({ [file]: '' }), onIt('check_command', more)(request));

@@ -255,6 +255,20 @@ describe('files as a trigger', () => {
     lab.write({ 'c.md': '' });
     assert.deepEqual(await occurred(client, 2), [['a.md, b.md changed'], ['c.md changed']]);
   });
+
+  it('fires for what changes during its command, until that looks like a loop', async () => {
+    const flow = "steps: [{ tool: run_command, with: { command: 'sed -i s/x/xx/ a.md' } }]";
+    const lab = await openLab({
+      files: { '.cairn/workflows/grow.yaml': flow },
+      config: { commands: { allow: ['sed'] } },
+    });
+    const client = lab.connect();
+    await create(lab, client, { kind: 'files', globs: ['*.md'] }, { task: { workflow: 'grow' } });
+    lab.write({ 'a.md': 'x' });
+    const { items } = await client.call('inbox/tail', { after: 0 });
+    assert.match(items[0].text, /a.md changed during its commands 5 times in a row/);
+    assert.equal(lab.read('a.md'), 'xxxxxx');
+  });
 });
 
 const letter = (subject, { from = 'ann@example.com', headers = [], body = 'Hello.' } = {}) =>

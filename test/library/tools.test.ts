@@ -71,11 +71,12 @@ describe('a lent tool', () => {
       .chat('Go.');
     const [recorded, flooded] = lab.model.toolResults();
     assert.deepEqual(recorded.split('\n\n'), [
-      'Recorded.\n[Left out: huge.png is over 5 MB, the limit for an image. Scale it down.]',
+      'Recorded.',
       '<file name="try.txt">\nTry 2.\n</file>',
       '[Attached: "dot"]',
       '[The file "fake.png", 11 bytes of application/octet-stream, is kept for the user. You cannot read it.]',
       '[The file "long.wav", 2000000 bytes of audio/wav, is kept for the user. You cannot read it.]',
+      '[The file "huge.png", 6291456 bytes of image/png, is kept for the user. You cannot read it.]',
     ]);
     assert.equal(flooded, 'A call may attach 10 files, of 20 MB in all. big is past that.');
   });

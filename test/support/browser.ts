@@ -14,8 +14,8 @@ const options = (...more) => ({
 });
 
 /** Headless Chromium that can reach loopback and nothing else. As desk.test, that is no secure context. The caller closes it. */
-export function launchBrowser() {
-  return chromium.launch(options());
+export function launchBrowser(...more) {
+  return chromium.launch(options(...more));
 }
 
 /** The same with a profile on disk, without which Chromium keeps no compiled code from page to page. */

@@ -1,7 +1,6 @@
 // Sound for a microphone to hear, and a provider's answers that check it and that a browser can play.
 import assert from 'node:assert/strict';
-import { chromium } from 'playwright-core';
-import { findProgram } from './programs.ts';
+import { launchBrowser } from './browser.ts';
 
 /** 16-bit WAV: a vowel in syllables for `seconds`, and then silence. */
 export function utterance(seconds, silence = 0, rate = 44_100, channels = 1) {
@@ -41,16 +40,9 @@ export const spokenBy = ({ requests }) =>
 
 /** Chromium that reaches only loopback, and whose microphone plays this file from its start each time it is opened. */
 export function launchWithMicrophone(path) {
-  return chromium.launch({
-    executablePath: findProgram('chromium'),
-    args: [
-      '--disable-gpu',
-      '--disable-quic',
-      '--disable-background-networking',
-      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-      '--use-fake-device-for-media-stream',
-      '--use-fake-ui-for-media-stream',
-      `--use-file-for-fake-audio-capture=${path}%noloop`,
-    ],
-  });
+  return launchBrowser(
+    '--use-fake-device-for-media-stream',
+    '--use-fake-ui-for-media-stream',
+    `--use-file-for-fake-audio-capture=${path}%noloop`,
+  );
 }

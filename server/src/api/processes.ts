@@ -16,7 +16,9 @@ export function processHandlers({ sessions }: Ledger, background: Background): H
     'process/list'({ sessionId, workspace }) {
       const folder = folderOf(workspace);
       const only = sessionId === undefined ? undefined : sessions.get(sessionId, folder).id;
-      const isWanted = (id: string): boolean => (only ? id === only : !folder || sessions.get(id).workspace === folder);
+      // The session of one that has ended may be gone.
+      const isWanted = (id: string): boolean =>
+        only ? id === only : !folder || sessions.find(id)?.workspace === folder;
       return { items: background.list().filter((it) => isWanted(it.sessionId)) };
     },
 

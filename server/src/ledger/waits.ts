@@ -76,7 +76,7 @@ export class Waits {
 
   listOpen(filter: { sessionId?: string; workspace?: string }, after: number, limit: number): WaitRecord[] {
     const sql = `SELECT waits.* FROM waits JOIN sessions ON sessions.id = session_id
-      WHERE state = 'open' AND waits.seq > ?1 AND workspace = ifnull(?3, workspace)
+      WHERE state = 'open' AND waits.seq > ?1 AND (?3 IS NULL OR ?3 IN (workspace, project))
       AND (session_id = ifnull(?2, session_id) OR run_id IN (SELECT id FROM runs WHERE runs.session_id = ?2))
       ORDER BY waits.seq LIMIT ?4`;
     return this.#db.all<Row>(sql, after, filter.sessionId ?? null, filter.workspace ?? null, limit).flatMap(parse);

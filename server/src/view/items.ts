@@ -23,6 +23,7 @@ const SUBJECT_PATTERNS = [
   'id',
   'name',
   'title',
+  'prompt',
 ].map((key) => new RegExp(`[{,]\\s*"${key}"\\s*:\\s*("(?:[^"\\\\]|\\\\.)*")`));
 
 /** Works on arguments that are still streaming, too. */

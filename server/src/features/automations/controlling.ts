@@ -2,6 +2,7 @@
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { Automation } from '../../../../protocol/methods/automations.ts';
 import { keysIn } from '../../agent/keys.ts';
+import { moveSession } from '../../api/branching.ts';
 import type { Handlers } from '../../api/handler.ts';
 import { answerWait } from '../../api/waits.ts';
 import type { Event } from '../../ledger/event-types.ts';
@@ -13,6 +14,8 @@ import { beginByHand, timetableOf } from './firing.ts';
 import { keepKeys, keptKeys } from './kept-keys.ts';
 import type { Shared } from './shared.ts';
 import type { AutomationRecord } from './store.ts';
+
+const REAL_FOLDER = 'the real folder, which has the changes made so far only once the user accepts them';
 
 type Verb = 'pause' | 'resume' | 'run' | 'stop' | 'archive' | 'discuss' | 'keepKeys';
 
@@ -104,10 +107,12 @@ export function controllingHandlers({
         const workspace = left < 0 ? parent.workspace : parent.project;
         const title = `Discuss: ${store.get(automationId).definition.name}`;
         const session = fork(ledger, parent, last, { workspace, title, mode: 'ask' });
+        // What a chat wrote in the worktree would be in no review.
+        if (workspace !== parent.project) moveSession(parts, session.id, parent.project, REAL_FOLDER);
         if (inbox.markSeen({ occurrenceId }))
           inbox.add({ kind: 'seen', title: '', text: '', automationId, occurrenceId });
         ledger.db.afterCommit(() => feed.stateChanged(session.id));
-        return describeSession(ledger, session);
+        return describeSession(ledger, sessions.get(session.id));
       }),
 
     'automation/keepKeys'({ forget }, { caller }) {

@@ -65,8 +65,9 @@ export function definingHandlers({
     return { ...task, model: model?.trim() || (usual ? undefined : chosen) };
   }
 
-  /** `old` is what need not be checked again. */
-  async function check(given: object, root: string, request: Request, old?: Definition): Promise<Definition> {
+  /** `before` is what need not be checked again. */
+  async function check(given: object, root: string, request: Request, before?: AutomationRecord): Promise<Definition> {
+    const old = before?.definition;
     const parsed = Definition.parse({ ...USUAL, timeZone: zoneOf(), ...old, ...given });
     const definition = {
       ...parsed,
@@ -78,7 +79,7 @@ export function definingHandlers({
     if (isNewTrigger(definition, old)) {
       const now = clock.now();
       if (!isSchedule(trigger) && trigger.kind !== 'webhook') await checkSource(trigger, config);
-      if (isSchedule(trigger) && timetableOf(definition, now)?.next(now) === undefined)
+      if (isSchedule(trigger) && timetableOf(definition, setAtFor(definition, before, now))?.next(now) === undefined)
         throw wrongTrigger('That schedule has no time in the future. Check its dates, and its time zone.');
     }
     if (mailTo.length > 0 && !isDeepStrictEqual(mailTo, old?.mailTo))
@@ -128,9 +129,10 @@ export function definingHandlers({
         throw new CairnError('stale', message, { data: { revision: record.revision } });
       }
       const before = ledger.commands.isDone('automation/edit', commandId) ? undefined : current();
-      const checked = before && (await check(given, before.root, request, before.definition));
+      const checked = before && (await check(given, before.root, request, before));
       return ledger.commands.once('automation/edit', commandId, () => {
-        const { id, revision, epoch, state, secret: oldSecret, definition: old } = current();
+        const record = current();
+        const { id, revision, epoch, state, secret: oldSecret, definition: old } = record;
         const definition = checked ?? old;
         const secret = definition.trigger.kind === 'webhook' ? (!renews && oldSecret) || newSecret() : undefined;
         store.update(id, { definition, revision: revision + 1, secret });
@@ -139,8 +141,9 @@ export function definingHandlers({
         if (!isSame(castOf(definition), castOf(old))) store.update(id, { sessionId: undefined });
         if (isNewTrigger(definition, old)) {
           const now = clock.now();
-          const nextAt = state === 'active' ? timetableOf(definition, now)?.next(now) : undefined;
-          store.update(id, { setAt: now, nextAt, epoch: epoch + 1, sourceState: undefined });
+          const setAt = setAtFor(definition, record, now);
+          const nextAt = state === 'active' ? timetableOf(definition, setAt)?.next(now) : undefined;
+          store.update(id, { setAt, nextAt, epoch: epoch + 1, sourceState: undefined });
           if (definition.trigger.kind !== old.trigger.kind) store.dropWaiting(id);
         }
         return { ...describe(store.get(id)), secret: secret === oldSecret ? undefined : secret };
@@ -156,4 +159,13 @@ function isSame(a: unknown, b: unknown): boolean {
 
 function isNewTrigger({ trigger, timeZone }: Definition, old: Definition | undefined): boolean {
   return !isSame(trigger, old?.trigger) || (isSchedule(trigger) && timeZone !== old?.timeZone);
+}
+
+/** A schedule that only ends elsewhere keeps its grid, and the times that it has counted. */
+function setAtFor({ trigger, timeZone }: Definition, before: AutomationRecord | undefined, now: number): number {
+  const endless = { count: undefined, until: undefined };
+  const isKept =
+    before?.definition.timeZone === timeZone &&
+    isSame({ ...trigger, ...endless }, { ...before.definition.trigger, ...endless });
+  return isKept ? before.setAt : now;
 }

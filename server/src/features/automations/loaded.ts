@@ -28,7 +28,13 @@ export function loadAutomations(surroundings: Surroundings): Loaded {
     surroundings,
     store,
     scheduler,
-    describe: (record) => describeAutomation(ledger, store, record, scheduler.problemOf(record.id)),
+    describe: (record) =>
+      describeAutomation(
+        ledger,
+        store,
+        record,
+        record.state === 'archived' ? undefined : scheduler.problemOf(record.id),
+      ),
   };
   const occurrenceOf = (runId = ''): string | undefined => ledger.runs.find(runId)?.settings.occurrence?.occurrenceId;
 

@@ -15,6 +15,7 @@ const BACKOFF = 4;
 const MAX_RETRY_MS = 3600_000;
 const MAX_TEXT_CHARACTERS = 2000;
 const MAX_MAIL_CHARACTERS = 200_000;
+const STALE = 'It worked on an earlier copy of your files, since its last changes there are still to be reviewed.';
 const TIMED_OUT: Failure = { code: 'timed_out', message: 'It ran out of time.' };
 
 /** A workflow asks by its output. */
@@ -132,7 +133,7 @@ export class Occurrences {
     const { db, inbox, runs, sessions } = parts.ledger;
     const { review, note } = await this.#offer(occurrence, signal);
     const { id, automationId, outcome, error, tries, runId } = occurrence;
-    const attention = [occurrence.attention, note].filter(Boolean).join('\n') || undefined;
+    const attention = [occurrence.attention, occurrence.isStale && STALE, note].filter(Boolean).join('\n') || undefined;
     const failure = outcome === 'failed' && `It failed${tries > 1 ? ` ${tries} times` : ''}. ${error?.message}`;
     db.durably(() => {
       const { definition, root } = this.#store.get(automationId);

@@ -63,8 +63,13 @@ function eventInWords(trigger: EventTrigger): string {
       const { from, subject, mailbox = 'INBOX' } = trigger;
       return `When mail${from ? ` from ${from}` : ''}${subject ? ` with "${subject}" in its subject` : ''} arrives in ${mailbox}`;
     }
-    case 'files':
-      return `When a file that matches ${listOf(trigger.globs, 'disjunction')} changes`;
+    case 'files': {
+      const { within = [], except = [] } = Object.groupBy(trigger.globs, (glob) =>
+        glob.startsWith('!') ? 'except' : 'within',
+      );
+      const rest = except.length > 0 ? `, except ${listOf(except.map((glob) => glob.slice(1)))}` : '';
+      return `When a file that matches ${listOf(within, 'disjunction')} changes${rest}`;
+    }
   }
 }
 

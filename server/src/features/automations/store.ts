@@ -63,6 +63,10 @@ const OccurrenceRecord = Occurrence.pick({
   endedAt: z.number().optional(),
   /** It ended with changes in a worktree. */
   keptWorktree: z.boolean().optional(),
+  /** It went on in the worktree of an earlier one, whose changes were still to be reviewed. */
+  isStale: z.boolean().optional(),
+  /** The user was told that its worktree outlasts its review. */
+  isLeftOver: z.boolean().optional(),
   /** Its result has yet to be mailed. */
   mail: z.object({ to: z.array(z.string()), text: z.string(), tries: z.int(), dueAt: z.number() }).optional(),
 });
@@ -125,7 +129,10 @@ export class Store {
     const [first, second] = live.length > 0 ? live : named.slice(0, 1);
     if (first && !second) return first;
     if (first)
-      throw new CairnError('ambiguous', `${live.length} automations are named "${idOrName}". Give the id of one.`);
+      throw new CairnError(
+        'ambiguous',
+        `${live.length} automations are named "${idOrName}". Give one of these ids: ${live.map(({ id }) => id).join(', ')}.`,
+      );
     throw new CairnError('not_found', `There is no automation "${idOrName}". \`cairn automations list\` shows them.`);
   }
 

@@ -67,7 +67,8 @@ export async function startTry(
   const { task, approval, edits } = automation.definition;
   const earlier = store.occurrence(id).runId;
   const isBegun = earlier !== undefined && runs.find(earlier)?.sessionId === sessionId;
-  if (!isBegun) await worktrees.leave(automationId, sessionId, signal);
+  if (!isBegun && !(await worktrees.leave(automationId, sessionId, signal)))
+    store.updateOccurrence(id, { isStale: true });
   if (edits === 'worktree') await worktrees.enter(sessionId, signal);
 
   const events = store.events(automationId, id);

@@ -1,9 +1,9 @@
 // Keeps an automation's source of events going, and stores what it finds.
 import { messageOf } from '../../../../protocol/errors.ts';
 import type { EventTrigger } from '../../../../protocol/methods/automations.ts';
-import { readSteps } from '../../checkpoints/steps.ts';
 import type { Config } from '../../config/schema.ts';
 import { unattended } from './kept-keys.ts';
+import { OwnChanges } from './own-changes.ts';
 import type { Source, Watch } from './source.ts';
 import { MAX_WAITING, type AutomationRecord, type Store } from './store.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -32,17 +32,6 @@ export async function checkSource(trigger: TriggerOf<Polled>, config: Config): P
   (await sourceOf(trigger)).check(trigger, config);
 }
 
-/** What an automation's occurrences have changed in its own folder, after an event of the ledger. */
-function changesOf({ parts }: Surroundings, store: Store, { id, root }: AutomationRecord, after: number): string[] {
-  const { events, sessions } = parts.ledger;
-  return store
-    .occurrencesOf(id, 2)
-    .flatMap(({ sessionId, reviewSessionId }) => [sessionId, reviewSessionId])
-    .flatMap((it) =>
-      it && sessions.find(it)?.workspace === root ? [...readSteps(events, it, after).steps.keys()] : [],
-    );
-}
-
 async function keepWatching(
   surroundings: Surroundings,
   store: Store,
@@ -54,7 +43,7 @@ async function keepWatching(
   const { parts, clock } = surroundings;
   const { db, inbox } = parts.ledger;
   const { id, root, epoch } = automation;
-  let idleSeq = automation.idleSeq ?? parts.ledger.events.latestSeq();
+  const own = new OwnChanges(parts.ledger, store, automation);
   let failing: { since: number; count: number; isTold: boolean } | undefined;
 
   const watch: Omit<Watch, 'state'> = {
@@ -73,16 +62,14 @@ async function keepWatching(
         const fresh = events.filter((event) => store.note(id, event.key, clock.now(), event));
         if (fresh.length > 0) store.forgetOldKeys(id);
         if (fresh.length > 0 || JSON.stringify(state) !== JSON.stringify(now.sourceState))
-          store.update(id, { sourceState: state, idleSeq });
+          store.update(id, { sourceState: state, idleSeq: own.seq });
       });
       if (failing) report(undefined);
       failing = undefined;
     },
     async idle() {
       while (store.open(id)) await store.changes.next(signal);
-      const changed = changesOf(surroundings, store, automation, idleSeq);
-      idleSeq = parts.ledger.events.latestSeq();
-      return changed;
+      return own.take();
     },
     sleep: (ms) => clock.until(clock.now() + ms, signal),
     signal,

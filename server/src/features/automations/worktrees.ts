@@ -74,12 +74,28 @@ export class Worktrees {
   }
 
   /** A worktree goes once its review has settled every change. */
-  async tidy({ automationId, sessionId, reviewSessionId }: OccurrenceRecord, signal: AbortSignal): Promise<void> {
+  async tidy({ id, automationId, sessionId, reviewSessionId }: OccurrenceRecord, signal: AbortSignal): Promise<void> {
     const { parts, runner } = this.#surroundings;
     if (!sessionId || !reviewSessionId) return;
     const review = parts.ledger.runs.current(reviewSessionId);
     if (review) await runner.until(review.id, ({ status }) => status === 'ended' || undefined, signal);
-    if (this.#store.open(automationId)?.sessionId !== sessionId) await this.leave(automationId, sessionId, signal);
+    // In a session that grows, a later occurrence may have taken it over.
+    const isOwn = (): boolean =>
+      this.#store.open(automationId)?.sessionId !== sessionId &&
+      this.#store.inWorktrees(automationId).some((it) => it.id === id);
+    if (isOwn() && !(await this.leave(automationId, sessionId, signal)) && isOwn()) this.#tellOfRest(id, sessionId);
     this.#store.changes.note(automationId);
+  }
+
+  #tellOfRest(occurrenceId: string, sessionId: string): void {
+    const { db, inbox } = this.#surroundings.parts.ledger;
+    const { automationId, isLeftOver } = this.#store.occurrence(occurrenceId);
+    if (isLeftOver) return;
+    const { definition, root } = this.#store.get(automationId);
+    const text = `Its review is over, and its worktree has changes that were neither accepted nor rejected. See them with: cairn sessions worktree compare ${sessionId}`;
+    db.transaction(() => {
+      this.#store.updateOccurrence(occurrenceId, { isLeftOver: true });
+      inbox.add({ kind: 'news', title: definition.name, text, project: root, sessionId, automationId, occurrenceId });
+    });
   }
 }

@@ -1,9 +1,10 @@
 // Adding a worktree for a fork, and removing it. Only these write to the user's .git.
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { cp, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { existsSync, rmSync } from 'node:fs';
+import { cp, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { basename, join, normalize, relative } from 'node:path';
+import * as z from 'zod';
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { Params, Result } from '../../../../protocol/methods.ts';
 import type { Session } from '../../../../protocol/resources.ts';
@@ -13,7 +14,9 @@ import { checkFolder } from '../../api/folders.ts';
 import type { Caller } from '../../api/handler.ts';
 import type { Event } from '../../ledger/event-types.ts';
 import { fork } from '../../ledger/forks.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
 import type { SessionRecord } from '../../ledger/sessions.ts';
+import { parseStored } from '../../ledger/stored.ts';
 import { describeSession } from '../../view/resources.ts';
 import {
   commitAt,
@@ -30,6 +33,7 @@ import { findWorktree, worktreeOf, worktreesFolder, type Worktree } from './plac
 import { rejectedPaths } from './rejected.ts';
 
 const MAX_NAMED_FILES = 10;
+const Unsettled = z.object({ workspace: z.string(), project: z.string() });
 const WHAT = 'a git worktree with its own copy of the files, without ignored ones';
 
 /** A worktree needs a commit. This one is on no branch, so the repository still has none. */
@@ -51,8 +55,24 @@ async function keepBase(git: Git, place: Worktree, parent: Worktree | undefined,
 async function discard(git: Git, { top, kept, original }: Worktree): Promise<void> {
   await rm(top, { recursive: true, force: true });
   // With its folder gone, this only drops git's record of it. There is none if the user has pruned it.
-  await git(original, 'worktree', 'remove', '--force', top).catch(() => {});
+  // Twice forced, it also drops one that an `add` was cut off in, and left locked.
+  await git(original, 'worktree', 'remove', '--force', '--force', top).catch(() => {});
   await rm(kept, { recursive: true, force: true });
+}
+
+/** It is there until a session is in the worktree. */
+function unsettledFile(kept: string): string {
+  return join(kept, 'unsettled.json');
+}
+
+/** What a crash left half made. Worktrees are made one at a time, so none of these is still being made. */
+async function discardUnsettled({ sessions }: Ledger, git: Git, home: string): Promise<void> {
+  for (const name of await readdir(join(home, 'worktrees')).catch(() => [])) {
+    const file = unsettledFile(join(home, 'worktrees', name));
+    const where = existsSync(file) ? parseStored(Unsettled, await readFile(file, 'utf8')) : undefined;
+    if (where && sessions.idsIn(where.workspace).length === 0) await discard(git, worktreeOf(home, where));
+    else await rm(file, { force: true });
+  }
 }
 
 export function forkIntoWorktree(
@@ -104,8 +124,10 @@ async function makeWorktree(
   const name = `${basename(parent.project)}-${randomUUID().slice(0, 8)}`;
   const workspace = join(worktreesFolder(home), name, prefix);
   const place = worktreeOf(home, { workspace, project: parent.project });
+  await discardUnsettled(ledger, git, home);
   try {
     await mkdir(place.base, { recursive: true });
+    await writeFile(unsettledFile(place.kept), JSON.stringify({ workspace, project: parent.project }));
     const commit = (await commitAt(git, top, then?.time)) ?? (await emptyCommit(git, top));
     await writeFile(startFile(place), commit);
     // A checkout would run the repository's filters, and write files only to have them replaced.
@@ -130,7 +152,10 @@ async function makeWorktree(
       // Consent is to the settings that were shown, so it holds only while the worktree has the same.
       const trusted = ledger.trust.hashOf(parent.workspace);
       if (trusted) ledger.trust.give(workspace, trusted);
-      ledger.db.afterCommit(() => feed.stateChanged(id));
+      ledger.db.afterCommit(() => {
+        rmSync(unsettledFile(place.kept));
+        feed.stateChanged(id);
+      });
       return { session: describeSession(ledger, ledger.sessions.get(id)), notes };
     });
   } catch (error) {

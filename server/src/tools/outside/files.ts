@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { MAX_RESULT_FILES, MAX_RESULT_MEGABYTES, type ResultFile } from '../../../../protocol/methods/tools.ts';
 import type { ToolOutput } from '../../agent/tool.ts';
-import { asMedia } from '../../workspace/media.ts';
+import { asResult } from '../../workspace/media.ts';
 import { WorkspaceError, type NewFile } from '../../workspace/workspace.ts';
 
 /** A model is given all of a text file. */
@@ -13,7 +13,7 @@ const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+$/;
 const READ_BY_MODELS = /^(text|image)\/|^application\/pdf$/;
 
 async function fileOf({ name, mediaType = '' }: ResultFile, bytes: Buffer, signal: AbortSignal): Promise<NewFile> {
-  const media = await asMedia(name, bytes, signal);
+  const media = await asResult(name, bytes, mediaType, signal);
   if (media) return media;
   const type = mediaType.replace(/;.*/s, '').trim().toLowerCase();
   const isText = (!type || TEXTUAL.test(type)) && isUtf8(bytes) && !bytes.includes(0);
