@@ -60,13 +60,14 @@ export const mediaMethods = {
   'media/transcribe': {
     summary: 'Gives the words of a recording. With no route for that, the error is `route_not_set`.',
     scope: 'run',
-    params: Recording.extend({ ...whose, language: Language.optional() }),
+    params: Recording.extend({ ...once, ...whose, language: Language.optional() }),
     result: z.object({ text: z.string() }),
   },
   'media/speak': {
     summary: "Gives a text as the provider's audio, from the cache when it was spoken lately.",
     scope: 'run',
     params: z.object({
+      ...once,
       ...whose,
       text: z.string().max(MAX_SPOKEN_CHARACTERS).regex(/\S/, 'must not be blank'),
       voice: z.string().max(200).optional().describe('By default, the one that is chosen'),

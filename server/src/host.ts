@@ -102,7 +102,7 @@ export function createHost(options: HostOptions): Host {
   const lending = createLending({ ledger, configFiles }, () => parts.toolbox);
   const mcp = createMcp(() => parts, options.version);
   const plugins = createPlugins(() => parts, options);
-  const media: Media = createMedia(() => ({
+  const media: Media = createMedia(home, () => ({
     parts,
     runner,
     connect: (visitor) => connectDirectly(connections, visitor),

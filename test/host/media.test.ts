@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cairn } from '../support/cli.ts';
+import { cairn, startCairn } from '../support/cli.ts';
 import { shareHost } from '../support/lab.ts';
 import { fixture, tool } from '../support/mcp.ts';
 import { openMediaLab, PICTURE, startMediaProvider, VIDEO, wav } from '../support/media-provider.ts';
@@ -127,9 +127,12 @@ describe('media', () => {
   });
 
   it('follows a video to its end, and makes speech', async () => {
+    let polls = 0;
     const answers = {
       'POST /videos': () => ({ id: 'v1', status: 'queued', error: null }),
-      'GET /videos/v1': () => ({ id: 'v1', status: 'completed' }),
+      // More failures than one request is tried for.
+      'GET /videos/v1': () =>
+        polls++ < 3 ? { refuse: 502, headers: { 'retry-after': '0' } } : { id: 'v1', status: 'completed' },
       'GET /videos/v1/content': () => VIDEO,
     };
     const lab = await openMediaLab({
@@ -214,6 +217,27 @@ describe('media', () => {
     const { status, stderr } = await cairn(lab, ['speak', 'Hi.', '--out', 'b.mp3']);
     assert.deepEqual([status, existsSync(lab.path('b.mp3'))], [2, false]);
     assert.match(stderr, /cairn media set speech/);
+  });
+
+  it("keeps a route's options when its target is set, saves no error as speech, and lets no guest pin a route", async () => {
+    const lab = await openMediaLab({ media: { speech: { target: 'studio/tts-1', options: { speed: 1.2 } } } });
+    await cairn(lab, ['media', 'set', 'speech', 'studio/tts-2']);
+    const { value } = await lab.client.call('config/get', { key: 'media.speech' });
+    assert.deepEqual(value, { target: 'studio/tts-2', options: { speed: 1.2 } });
+    lab.provider.answers['POST /audio/speech'] = () => Buffer.from('{"error": {"message": "No GPU."}}');
+    await assert.rejects(lab.client.call('media/speak', { text: 'An error.' }), /No GPU/);
+    const guest = lab.connect({ initialization: { scopes: ['read', 'run'] } });
+    await assert.rejects(lab.start({ pins: { media: { speech: 'mcp:chat/post' } } }, guest), { code: 'forbidden' });
+  });
+
+  it('stops transcribing an attachment at Ctrl+C', async () => {
+    const lab = await openMediaLab({ media: { transcription: 'studio/whisper-1' }, files: { 'a.wav': wav('Hi') } });
+    const asked = gate();
+    lab.provider.answers['POST /audio/transcriptions'] = () => (asked.open(), gate());
+    const { child, done } = startCairn(lab, ['run', '--file', 'a.wav', 'Do this.']);
+    await asked;
+    child.kill('SIGINT');
+    assert.equal((await done).status, 130);
   });
 
   it('never repeats a call that a crash cut off', async () => {

@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import type { Client } from '../../../protocol/client.ts';
 import type { RouteState } from '../../../protocol/methods/media.ts';
+import { setInConfig } from '../../../protocol/media-routes.ts';
 import type { MediaRoute } from '../../../protocol/resources.ts';
 import type { ShellNotifications } from '../../../protocol/shell.ts';
 import type { Chat, Chats } from '../chat/chats.ts';
@@ -35,7 +36,7 @@ export function voiceCommands(client: Client, chats: Chats): Record<string, () =
 
   async function save(route: MediaRoute, target: string, sessionId?: string): Promise<void> {
     if (sessionId) await client.call('session/update', { sessionId, pins: { media: { [route]: target } } });
-    else await client.call('config/set', { key: `media.${route}`, value: target });
+    else await setInConfig(client, route, target);
     for (const { panel } of chats.all) panel.notify('shell/routesChanged', {});
   }
 

@@ -41,7 +41,7 @@ export function useVoice(conversation: Conversation, isCovered: boolean): Voice 
   const speech = useSpeech();
   const handsFree = useHandsFree(conversation);
   const dictation = useRecorder(async (audio, cancelled) => {
-    const words = await transcribe(ports, speech.whose, audio);
+    const words = await transcribe(ports, speech.whose, audio, cancelled);
     if (!words) throw new CairnError('invalid_params', 'No words were heard. Speak closer to the microphone.');
     if (!cancelled.aborted) insertWords(words);
   });
@@ -70,6 +70,11 @@ export function useVoice(conversation: Conversation, isCovered: boolean): Voice 
     dictation.finish();
     speech.endHandsFree();
   }, [isCovered]);
+
+  // Its words would land in another session's draft. A new chat has no session to leave.
+  const { workspace, sessionId } = speech.whose;
+  useLayoutEffect(() => (sessionId === undefined ? undefined : dictation.cancel), [sessionId]);
+  useLayoutEffect(() => dictation.cancel, [workspace]);
 
   // At each render, as both act on the state of that moment.
   useLayoutEffect(() => {

@@ -89,17 +89,18 @@ export function useHandsFree(conversation: Conversation): HandsFree {
 
   useLayoutEffect(() => {
     if (!isOn || !heard) return undefined;
-    let isCurrent = true;
+    const over = new AbortController();
+    const { signal } = over;
     async function send(audio: File): Promise<void> {
       // With a slash in front it would be a command.
-      const text = (await transcribe(ports, latest.current.whose, audio)).replace(/^[\s/]+/, '');
-      const runId = isCurrent && text ? await latest.current.sendSpoken(text) : undefined;
-      if (!isCurrent) return;
+      const text = (await transcribe(ports, latest.current.whose, audio, signal)).replace(/^[\s/]+/, '');
+      const runId = !signal.aborted && text ? await latest.current.sendSpoken(text) : undefined;
+      if (signal.aborted) return;
       setSentTo(runId);
       setHeard(undefined);
     }
-    send(heard).catch((cause: unknown) => isCurrent && fail(cause));
-    return () => void (isCurrent = false);
+    send(heard).catch((cause: unknown) => signal.aborted || fail(cause));
+    return () => over.abort();
   }, [isOn, heard]);
 
   return { phase: isOn ? phase : undefined, progress, error, dismiss: () => setError(undefined) };

@@ -35,12 +35,14 @@ async function inBrowser(hear: Hear, signal: AbortSignal): Promise<void> {
   const stream = await navigator.mediaDevices
     .getUserMedia({ audio: { channelCount: 1, echoCancellation: true, noiseSuppression: true } })
     .catch((error: unknown) => Promise.reject(explain(error)));
-  const context = new AudioContext();
+  let context: AudioContext | undefined;
   try {
     if (signal.aborted) return;
+    context = new AudioContext();
+    const { sampleRate } = context;
     /* oxlint-disable no-deprecated -- A worklet is a script of its own, which the page's policy would have to allow. */
     const tap = context.createScriptProcessor(4096, 1, 1);
-    tap.addEventListener('audioprocess', (event) => hear(event.inputBuffer.getChannelData(0), context.sampleRate));
+    tap.addEventListener('audioprocess', (event) => hear(event.inputBuffer.getChannelData(0), sampleRate));
     /* oxlint-enable no-deprecated */
     // It is run only on the way to a destination, and passes on silence.
     context.createMediaStreamSource(stream).connect(tap).connect(context.destination);
@@ -51,7 +53,7 @@ async function inBrowser(hear: Hear, signal: AbortSignal): Promise<void> {
     });
   } finally {
     for (const track of stream.getTracks()) track.stop();
-    void context.close();
+    void context?.close();
   }
 }
 

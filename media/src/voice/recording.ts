@@ -51,8 +51,12 @@ export function requireSound(take: Take): File {
 }
 
 /** Empty when it holds no words. */
-export async function transcribe({ client }: Ports, whose: Whose, audio: File): Promise<string> {
-  const { text } = await client.call('media/transcribe', { ...whose, name: audio.name, data: await base64Of(audio) });
+export async function transcribe({ client }: Ports, whose: Whose, audio: File, signal: AbortSignal): Promise<string> {
+  const { text } = await client.call(
+    'media/transcribe',
+    { ...whose, name: audio.name, data: await base64Of(audio) },
+    signal,
+  );
   // Whisper names what is not speech, as in [BLANK_AUDIO] or (coughs).
   return /[\p{L}\p{N}]/u.test(text.replace(/\[.*?\]|\(.*?\)/g, '')) ? text.trim() : '';
 }

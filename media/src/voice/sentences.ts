@@ -34,7 +34,7 @@ function wordsOf(tokens: Token[] = []): string {
   return tokens.map(wordsOfToken).join('');
 }
 
-/** A line break ends a sentence. */
+/** A line break in what it gives ends a sentence. */
 function wordsOfToken(token: Token): string {
   switch (token.type) {
     case 'code':
@@ -48,7 +48,7 @@ function wordsOfToken(token: Token): string {
     case 'codespan':
       return token.text.length <= MAX_NAME_CHARACTERS ? token.text : '';
     case 'html':
-      return token.raw.replace(/<[^<>]*>/g, '');
+      return /^\s*<(pre|script|style)\b/i.test(token.raw) ? '' : token.raw.replace(/<[^<>]*>/g, '');
     case 'list':
       return `\n${wordsOf(token.items)}`;
     case 'table':
@@ -61,7 +61,8 @@ function wordsOfToken(token: Token): string {
       return `${wordsOf(token.tokens)}\n`;
     default:
       if ('tokens' in token && token.tokens) return wordsOf(token.tokens);
-      return 'text' in token ? token.text : '';
+      // A paragraph may be wrapped in mid-sentence.
+      return 'text' in token ? token.text.replaceAll('\n', ' ') : '';
   }
 }
 

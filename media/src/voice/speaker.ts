@@ -27,6 +27,7 @@ export class Speaker {
   readonly #onChange: (speaking: Speaking) => void;
   /** The first is being said. Stopping replaces the list, by which the loop knows. */
   #lines: Line[] = [];
+  #fetching = new AbortController();
   #context: AudioContext | undefined;
   #playing: AudioBufferSourceNode | undefined;
 
@@ -56,6 +57,8 @@ export class Speaker {
 
   stop(error?: CairnError): void {
     this.#lines = [];
+    this.#fetching.abort();
+    this.#fetching = new AbortController();
     this.#playing?.stop();
     this.#playing = undefined;
     this.#onChange({ error });
@@ -102,7 +105,7 @@ export class Speaker {
     const { workspace, sessionId, text, voice } = line;
     const context = this.unlock();
     return (line.audio ??= this.#client
-      .call('media/speak', { workspace, sessionId, text, voice, format: 'mp3' })
+      .call('media/speak', { workspace, sessionId, text, voice, format: 'mp3' }, this.#fetching.signal)
       .then(({ data, mediaType }) =>
         context.decodeAudioData(bytesOf(data).buffer).catch((cause: unknown) => {
           const message = `The speech came as ${mediaType}, which cannot be played here. Have its server give MP3 or WAV.`;

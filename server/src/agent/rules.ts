@@ -8,6 +8,7 @@ import type { Config } from '../config/schema.ts';
 import type { Folder, Grant } from '../ledger/sessions.ts';
 import { isListedHost } from '../workspace/hosts.ts';
 import { isWithin } from '../workspace/paths.ts';
+import { isProtected } from '../workspace/protected.ts';
 import type { ShellCommand } from '../workspace/shell.ts';
 import type { Place, Workspace } from '../workspace/workspace.ts';
 import type { Action, Tool } from './tool.ts';
@@ -283,13 +284,6 @@ function named(action: Action, workspace: Workspace): Place[] {
 function accessTo({ path }: Place, folders: readonly Folder[]): Folder['access'] | undefined {
   return folders.filter((folder) => isWithin(folder.path, path)).toSorted((a, b) => b.path.length - a.path.length)[0]
     ?.access;
-}
-
-/** A file there can loosen policy or make git run a program. Letter case is ignored, as most desktops do. */
-function isProtected({ path, label }: Place, workspace: Workspace, home: string): boolean {
-  if (/(^|[\\/])\.(cairn|git)([\\/]|$)/i.test(label)) return true;
-  // Either folder may be a link, and a place is known by where links lead.
-  return [home, '.cairn', '.cairn/config.yaml', '.git'].some((it) => isWithin(workspace.locate(it).path, path));
 }
 
 function startsWithAny(words: readonly string[], prefixes: readonly string[]): boolean {

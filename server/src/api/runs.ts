@@ -21,6 +21,8 @@ import type { Caller, Handlers, Request } from './handler.ts';
 import { mergePins, parsePins } from './pins.ts';
 
 const MAX_TITLE_CHARACTERS = 80;
+/** A short time limit is for the run to meet, and so must not fail the reading of a few files. */
+const MIN_READING_MS = 10_000;
 
 /** As much of a caller as a run needs. */
 type Starter = Pick<Caller, 'environment' | 'window' | 'visitor' | 'scopes'>;
@@ -34,7 +36,27 @@ export function pinsOfRun(caller: Caller, { approveAll }: RunOptions, given: Giv
   const pins = parsePins(given);
   if (approveAll) requireScope(caller, 'approve', 'approveAll');
   if (Object.values(pins.toolModes ?? {}).includes('auto')) requireScope(caller, 'approve', 'Pinning a tool to auto');
+  if (pins.media?.transcription)
+    throw new CairnError(
+      'invalid_params',
+      'Audio is transcribed before its run starts. Pin media.transcription on the session instead.',
+    );
+  // An approval of a media tool would hold for whatever its route was turned to.
+  if (Object.keys(pins.media ?? {}).some((name) => name !== 'voice'))
+    requireScope(caller, 'approve', 'Pinning a media route');
   return pins;
+}
+
+/** Reading a message may mean transcribing it, which a run's time limit must bound as well. */
+function within(request: Request, seconds: number | undefined): Request {
+  if (seconds === undefined) return request;
+  const limit = new AbortController();
+  const late = new CairnError(
+    'timeout',
+    `The attachments took longer than the time limit to read, so no run was started. Allow more time.`,
+  );
+  setTimeout(() => limit.abort(late), Math.max(seconds * 1000, MIN_READING_MS)).unref();
+  return { ...request, signal: AbortSignal.any([request.signal, limit.signal]) };
 }
 
 type Served = Exclude<keyof typeof runMethods, 'session/send' | 'session/stop'>;
@@ -58,7 +80,7 @@ export function runHandlers(parts: AgentParts, runner: Runner): Handlers<Served>
       // By the time of a retry, the run may have deleted what it was sent.
       const said: Said = commands.isDone('run/start', commandId)
         ? { text: prompt, files: [] }
-        : await readMessage(parts, sessionId, prompt, attachments, request);
+        : await readMessage(parts, sessionId, prompt, attachments, within(request, options.timeoutSeconds));
       return commands.once('run/start', commandId, () => {
         return {
           runId: startRun(parts, runner, caller, sessions.get(sessionId), store(said), {

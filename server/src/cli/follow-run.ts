@@ -33,11 +33,17 @@ export function withFollowFlags(command: Command): Command {
     .option('--json', 'print JSON lines, of which the last is the result');
 }
 
-/** Takes the run as a promise, so that a Ctrl+C while it is being started still cancels it. */
-export async function followRun(context: Context, starting: Promise<Target>, flags: FollowFlags): Promise<void> {
+/** Takes the run as a promise, so that a Ctrl+C while it is being started still cancels it. That also aborts `start`. */
+export async function followRun(
+  context: Context,
+  starting: Promise<Target>,
+  flags: FollowFlags,
+  start?: AbortController,
+): Promise<void> {
   const { client, stdout, stderr } = context;
   let cancelling: Promise<unknown> | undefined;
   function interrupt(): void {
+    start?.abort();
     // Whatever makes this fail makes `run/wait` fail too, which reports it.
     cancelling ??= starting.then(({ runId }) => client.call('run/cancel', { runId })).catch(() => {});
   }
@@ -113,7 +119,7 @@ export function report(context: Context, result: RunResult, { json }: FollowFlag
   if (wait) showHowToAnswer(stderr, wait);
   else if (outcome === 'failed') stderr.line(`cairn: ${error?.message ?? 'The run failed.'}`, 'red');
   else if (outcome !== 'completed') stderr.line(outcome === 'cancelled' ? '[Cancelled.]' : '[Timed out.]', 'yellow');
-  if (error?.code === 'step_failed')
+  if (error?.code.startsWith('step_'))
     stderr.line(`[For the details: cairn workflow show ${result.runId} --evidence]`, 'dim');
 
   if (json) stdout.json(result);

@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { InvalidArgumentError, type Command } from 'commander';
+import { CairnError } from '../../../protocol/errors.ts';
 import type { Params } from '../../../protocol/methods.ts';
 import type { GivenFile } from '../../../protocol/methods/runs.ts';
 import type { GivenPins, Mode } from '../../../protocol/resources.ts';
@@ -125,10 +126,18 @@ export function runParams({ host }: Context, flags: RunFlags): Omit<Params<'run/
   };
 }
 
-export async function startRun(context: Context, prompt: string, flags: RunFlags, piped?: GivenFile): Promise<Target> {
+export async function startRun(
+  context: Context,
+  prompt: string,
+  flags: RunFlags,
+  piped?: GivenFile,
+  signal?: AbortSignal,
+): Promise<Target> {
   const sessionId = await openSession(context, flags);
   const params = { ...runParams(context, flags), sessionId, prompt, supersede: true };
   if (piped) params.attachments = [...(params.attachments ?? []), piped];
-  const { runId } = await context.client.call('run/start', params);
+  const { runId } = await context.client.call('run/start', params, signal).catch((error: unknown) => {
+    throw signal?.aborted ? new CairnError('request_cancelled', 'Cancelled.') : error;
+  });
   return { sessionId, runId };
 }

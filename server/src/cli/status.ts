@@ -31,5 +31,6 @@ const USAGE: ErrorCode[] = [
 ];
 
 export function statusOfError(code: ErrorCode): number {
+  if (code === 'request_cancelled') return OUTCOME_STATUS.cancelled;
   return isSetUpError(code) || USAGE.includes(code) ? BAD_USAGE : OUTCOME_STATUS.failed;
 }

@@ -34,8 +34,10 @@ export const addRun: AddCommand = (program, context) => {
       const prompt = await promptOf(argument, flags);
       const isGiven = (argument ?? flags.prompt) !== undefined;
       const piped = isGiven && flags.stdin !== false ? await readPiped(context.stderr, flags.stdin) : undefined;
-      const starting = startRun(context, prompt, flags, piped);
-      if (!flags.detach) return followRun(context, starting, flags);
+      // A recording may take minutes to transcribe.
+      const start = flags.file && new AbortController();
+      const starting = startRun(context, prompt, flags, piped, start?.signal);
+      if (!flags.detach) return followRun(context, starting, flags, start);
       const { sessionId, runId } = await starting;
       if (flags.json) return context.stdout.json({ type: 'run', sessionId, runId });
       context.stdout.line(sessionId);

@@ -8,6 +8,10 @@ import { parseJson } from '../../models/failure.ts';
 import { secondsOf } from './audio.ts';
 import type { Clip } from './job.ts';
 
+const MAX_MEASURED = 10_000;
+
+type Measures = Pick<MediaFile, 'width' | 'height' | 'seconds'>;
+
 export const MADE_WITH = 'Made with ';
 
 const Arguments = z.object({ prompt: z.string().optional(), text: z.string().optional() });
@@ -52,13 +56,23 @@ export function madeIn({ sessions, events }: Ledger, given: string): MediaFile[]
   });
 }
 
+/** By blob. To measure a file is to read all of it. */
+const measured = new Map<string, Measures>();
+
+function measure({ blobs }: Ledger, { id, mediaType }: MediaFile): Measures {
+  const known = measured.get(id);
+  if (known) return known;
+  const clip = { mediaType, bytes: blobs.bytes(id) };
+  const measures = { ...sizeOf(clip), seconds: secondsOf(clip) };
+  if (measured.size === MAX_MEASURED) measured.clear();
+  measured.set(id, measures);
+  return measures;
+}
+
 export function listFiles(ledger: Ledger, { sessionId, runId, attachmentId }: Params<'media/files'>): MediaFile[] {
   return madeIn(ledger, sessionId)
     .filter((file) => file.runId === (runId ?? file.runId) && file.id === (attachmentId ?? file.id))
-    .map((file) => {
-      const clip = { mediaType: file.mediaType, bytes: ledger.blobs.bytes(file.id) };
-      return { ...file, ...sizeOf(clip), seconds: secondsOf(clip) };
-    });
+    .map((file) => ({ ...file, ...measure(ledger, file) }));
 }
 
 export function findFile(ledger: Ledger, sessionId: string, id: string): MediaFile {

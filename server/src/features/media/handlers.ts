@@ -34,9 +34,7 @@ function jobOf(surroundings: Surroundings, name: MediaRoute, whose: Whose, reque
   const choices = choicesOf(surroundings, whose, request);
   const route = requireRoute(name, choices);
   const { guest } = lenderOf(request.caller);
-  // Whoever may run can pin a session, so a pin is not the user's word for a tool.
-  const isApproved = guest === undefined && route.target === findRoute(name, { ...choices, pins: {} })?.target;
-  return { ...surroundings, ...choices, route, guest, isApproved, signal: request.signal };
+  return { ...surroundings, ...choices, route, guest, isApproved: guest === undefined, signal: request.signal };
 }
 
 export function transcribeAttachment(
@@ -54,6 +52,16 @@ export function transcribeAttachment(
 export function mediaHandlers(surroundings: Surroundings): Handlers<keyof typeof mediaMethods> {
   const { parts } = surroundings;
   const { commands } = parts.ledger;
+
+  /** A client sends a request again when its connection is lost, and nobody knows how far the first one got. */
+  function begin(method: string, commandId: string | undefined): void {
+    if (commands.isDone(`${method} begun`, commandId))
+      throw new CairnError(
+        'host_unavailable',
+        'The connection was lost while that was under way, so it was not repeated. Check what it did.',
+      );
+    commands.once(`${method} begun`, commandId, () => ({}));
+  }
 
   function speaker(whose: Whose, request: Request): Promise<Provider> {
     const job = jobOf(surroundings, 'speech', whose, request);
@@ -88,11 +96,14 @@ export function mediaHandlers(surroundings: Surroundings): Handlers<keyof typeof
     async 'media/transcribe'(params, request) {
       const job = jobOf(surroundings, 'transcription', params, request);
       const audio = await recordingOf(params).catch(blameParams);
+      if (isToolTarget(job.route.target)) begin('media/transcribe', params.commandId);
       return { text: await transcribe(job, audio, params.language) };
     },
 
     async 'media/speak'(params, request) {
-      const { bytes, mediaType, cached } = await speak(jobOf(surroundings, 'speech', params, request), params);
+      const job = jobOf(surroundings, 'speech', params, request);
+      if (isToolTarget(job.route.target)) begin('media/speak', params.commandId);
+      const { bytes, mediaType, cached } = await speak(job, params);
       return { data: bytes.toString('base64'), mediaType, cached };
     },
 
@@ -111,7 +122,10 @@ export function mediaHandlers(surroundings: Surroundings): Handlers<keyof typeof
       let voice: Voice | undefined;
       if (!commands.isDone('voice/create', params.commandId)) {
         const sample = params.recording && (await recordingOf(params.recording).catch(blameParams));
-        voice = await createVoice(await speaker(params, request), params, sample);
+        // It goes on without its client, since the voice must be recorded once the provider has made it.
+        const provider = await speaker(params, { ...request, signal: new AbortController().signal });
+        begin('voice/create', params.commandId);
+        voice = await createVoice(provider, params, sample);
       }
       // oxlint-disable-next-line typescript/no-non-null-assertion -- It is asked for only when it was just made.
       return commands.once('voice/create', params.commandId, () => voice!);

@@ -1,4 +1,5 @@
 // Voice and media. All but the routes is loaded when it is first used.
+import { rmSync } from 'node:fs';
 import { messageOf } from '../../../../protocol/errors.ts';
 import { mediaMethods } from '../../../../protocol/methods/media.ts';
 import { MediaRoute } from '../../../../protocol/resources.ts';
@@ -7,7 +8,7 @@ import type { Tool } from '../../agent/tool.ts';
 import type { Transcriber } from '../../api/attach.ts';
 import type { Handlers } from '../../api/handler.ts';
 import { lazyHandlers } from '../../api/lazy.ts';
-import type { Surroundings } from './job.ts';
+import { inputsIn, type Surroundings } from './job.ts';
 import { checkRoute, findRoute } from './routes.ts';
 
 export interface Media extends Feature, Transcriber {
@@ -16,7 +17,9 @@ export interface Media extends Feature, Transcriber {
 
 const load = (): Promise<typeof import('./handlers.ts')> => import('./handlers.ts');
 
-export function createMedia(surroundings: () => Surroundings): Media {
+export function createMedia(home: string, surroundings: () => Surroundings): Media {
+  // What a crash left there may be the user's voice.
+  rmSync(inputsIn(home), { recursive: true, force: true });
   /** By their routes as JSON, so that each step gets the same objects. */
   const made = new Map<string, Tool>();
   /** As of the last `ready`. A run's are its own, since another client of the session may have other variables. */

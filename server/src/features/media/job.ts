@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Client } from '../../../../protocol/client.ts';
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { AgentParts } from '../../agent/active-run.ts';
@@ -34,4 +35,9 @@ export interface Clip {
 export function tooLarge(): CairnError {
   const message = `The result is over ${MAX_RESULT_BYTES / 2 ** 20} MB, the limit. Ask for less, or for a compressed format.`;
   return new CairnError('invalid_params', message);
+}
+
+/** Where a recording or an image lies while a tool reads it. */
+export function inputsIn(home: string): string {
+  return join(home, 'media', 'inputs');
 }

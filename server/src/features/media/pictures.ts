@@ -14,6 +14,7 @@ import { ask, form, json, parseAnswer, readWhole, unexpected, type Provider } fr
 const MAX_IMAGES = 10;
 const MAX_REDIRECTS = 5;
 const DOWNLOAD_MS = 120_000;
+const MAX_LOST_POLLS = 20;
 const FIRST_POLL_MS = 100;
 const MAX_POLL_MS = 10_000;
 const VIDEO_MINUTES = 30;
@@ -96,6 +97,22 @@ export async function makeVideo(
   let video = parseAnswer(provider, started, Video, "a video's job");
   const path = `/videos/${encodeURIComponent(video.id)}`;
   const deadline = Date.now() + VIDEO_MINUTES * 60_000;
+  /** The video is paid for, and the provider goes on with it whatever becomes of one request. */
+  async function follow(where: string): ReturnType<typeof ask> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await ask(provider, where);
+      } catch (error) {
+        if (!(error instanceof CairnError) || job.signal.aborted) throw error;
+        if (error.code !== 'model_failed' || tries === MAX_LOST_POLLS || Date.now() > deadline)
+          throw new CairnError(
+            error.code,
+            `${error.message} The provider has the video as ${video.id}. Do not make it again.`,
+          );
+      }
+      await delay(Math.min(FIRST_POLL_MS * 2 ** tries, MAX_POLL_MS), undefined, { signal: job.signal });
+    }
+  }
   for (
     let wait = FIRST_POLL_MS;
     ['queued', 'in_progress'].includes(video.status);
@@ -108,11 +125,11 @@ export async function makeVideo(
       );
     progress(`${video.id}: ${video.status}, ${video.progress ?? 0}%\n`);
     await delay(wait, undefined, { signal: job.signal });
-    video = parseAnswer(provider, await ask(provider, path), Video, "a video's job");
+    video = parseAnswer(provider, await follow(path), Video, "a video's job");
   }
   if (video.status !== 'completed')
     throw server.report(new Failure('final', `The video was not made: ${video.error?.message ?? video.status}`));
-  const { bytes } = await ask(provider, `${path}/content`);
+  const { bytes } = await follow(`${path}/content`);
   const mediaType = recordingTypeOf('', bytes, 'video');
   if (!mediaType) throw unexpected(provider, 'an MP4 or WebM video');
   return { mediaType, bytes };

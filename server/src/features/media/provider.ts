@@ -114,9 +114,12 @@ export function unexpected({ server, model }: Provider, what: string): CairnErro
 }
 
 export function parseAnswer<T>(provider: Provider, { bytes }: Clip, schema: z.ZodType<T>, what: string): T {
-  const { success, data } = schema.safeParse(parseJson(bytes.toString()));
-  if (!success) throw unexpected(provider, what);
-  return data;
+  const answer = parseJson(bytes.toString());
+  const { success, data } = schema.safeParse(answer);
+  if (success) return data;
+  const { error }: { error?: unknown } = Object(answer);
+  const said: unknown = Object(error).message ?? error;
+  throw typeof said === 'string' ? provider.server.report(new Failure('final', said)) : unexpected(provider, what);
 }
 
 /** Whether the server refused with one of these statuses. */

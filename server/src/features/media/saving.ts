@@ -11,6 +11,7 @@ import type { Request } from '../../api/handler.ts';
 import type { EventBody } from '../../ledger/event-types.ts';
 import { writeBytes } from '../../workspace/disk.ts';
 import { attempt } from '../../workspace/fs-errors.ts';
+import { isProtected } from '../../workspace/protected.ts';
 import { findFile } from './files.ts';
 import type { Surroundings } from './job.ts';
 
@@ -28,7 +29,7 @@ export async function saveFile(
     /[/\\]$/.test(given) ||
     attempt(`read ${given}`, () => statSync(workspace.locate(given).path, { throwIfNoEntry: false })?.isDirectory());
   const place = workspace.locate(isFolder ? join(given ?? '.', fileNameOf(file)) : given);
-  if (!place.inside || /(^|\/)\.(cairn|git)(\/|$)/i.test(place.label))
+  if (!place.inside || isProtected(place, workspace, parts.home))
     throw new CairnError(
       'invalid_params',
       `${place.label} is outside the workspace, or in .git or .cairn. Choose another path.`,

@@ -89,7 +89,9 @@ async function synthesize(provider: Provider, input: string, format: Format, cho
     if (!other || other === USUAL_VOICE) throw error;
     return send(other);
   });
-  const isWrapped = answer.mediaType === 'application/json';
+  // Some servers give an error as JSON, under whatever type.
+  const isWrapped =
+    answer.mediaType === 'application/json' || /^\s*\{\s*"/.test(answer.bytes.toString('latin1', 0, 20));
   const bytes = isWrapped
     ? Buffer.from(parseAnswer(provider, answer, z.object({ audio_data: z.string() }), 'audio').audio_data, 'base64')
     : answer.bytes;

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { CairnError } from '../../../../protocol/errors.ts';
 import { extensionOf } from '../../../../protocol/media-files.ts';
 import { recordingTypeOf } from '../../workspace/media.ts';
-import type { Clip, Job } from './job.ts';
+import { inputsIn, type Clip, type Job } from './job.ts';
 
 export interface ToolAnswer {
   text: string;
@@ -25,7 +25,7 @@ export async function callTool(
     const start = files === 'data_url' ? `data:${mediaType};base64,` : '';
     return execute(job, { ...given, [name]: start + bytes.toString('base64') });
   }
-  const parent = join(job.parts.home, 'media');
+  const parent = inputsIn(job.parts.home);
   await mkdir(parent, { recursive: true, mode: 0o700 });
   const folder = await mkdtemp(join(parent, 'input-'));
   try {

@@ -3,6 +3,7 @@ import { basename, dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { refuseLargeAudio } from '../../../../../protocol/audio-size.ts';
 import { CairnError, messageOf } from '../../../../../protocol/errors.ts';
+import { setInConfig } from '../../../../../protocol/media-routes.ts';
 import type { Context } from '../../context.ts';
 import { readImport } from '../../read-import.ts';
 
@@ -56,9 +57,8 @@ export async function choose(context: Context, name: string, value: string | und
   const key = `media.${name}`;
   let place: string;
   if (flags.session === undefined) {
-    place = (
-      await (value === undefined ? client.call('config/unset', { key }) : client.call('config/set', { key, value }))
-    ).path;
+    place =
+      value === undefined ? (await client.call('config/unset', { key })).path : await setInConfig(client, name, value);
   } else {
     const { id: sessionId } = await client.call('session/get', {
       sessionId: flags.session,
