@@ -174,11 +174,14 @@ describe('deleting a session', () => {
 
   it('frees the space, and leaves its words nowhere', async () => {
     const { lab, client, converse, search } = await openChat();
+    const size = () => ledgerFiles(lab).reduce((sum, path) => sum + statSync(path).size, 0);
+    await client.call('session/delete', { sessionId: await converse(['Hi']) });
+    const empty = size();
     const big = `zanzibar\n${'x'.repeat(2_000_000)}`;
     const sessionId = await converse(['About zanzibar', [calls(write('f', big)), 'Zanzibar.'], { approveAll: true }]);
     await client.call('session/delete', { sessionId });
     assert.deepEqual(await search('zanzibar'), []);
-    assert.ok(ledgerFiles(lab).reduce((sum, path) => sum + statSync(path).size, 0) < 500_000);
+    assert.ok(size() < empty + 100_000, `${size()} bytes, and ${empty} when empty`);
     assert.deepEqual(
       ledgerFiles(lab).filter((path) => /zanzibar/i.test(readFileSync(path, 'latin1'))),
       [],
