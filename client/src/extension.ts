@@ -14,6 +14,7 @@ import { showHostFiles } from './host/far-files.ts';
 import { farSide } from './host/far-side.ts';
 import { openConfig, showHostLog } from './host/home.ts';
 import { joinRunningHost } from './host/joining.ts';
+import { addToTerminalPath } from './host/terminal-path.ts';
 import { openServers } from './mcp/servers.ts';
 import { openDashboard } from './host/http.ts';
 import { openMemoryView } from './memory/view.ts';
@@ -80,6 +81,7 @@ export function activate(context: vscode.ExtensionContext): void {
     offerTrust({ client, chats, memory, log }),
     showHostFiles(client, chats),
     offerFixes(),
+    addToTerminalPath(context, log),
     ...(farSide.url ? [] : [joinRunningHost(host, log)]),
     status,
     automations,

@@ -10,7 +10,7 @@ import { windowFolders } from '../sessions/roots.ts';
 import { offerReload, warn } from '../text.ts';
 import { documentAt } from './buffers.ts';
 import { Diagnostics } from './diagnostics.ts';
-import { environmentOf, type Variables } from './environment.ts';
+import { environmentOf, hostRuntime, type Variables } from './environment.ts';
 import { farLink, KEYS_ARE_THE_HOSTS } from './far-link.ts';
 import { farSide, requireLocalHost } from './far-side.ts';
 
@@ -127,9 +127,4 @@ export function connectHost(
       await lend();
     },
   };
-}
-
-function hostRuntime(): { path: string; variables?: Record<string, string> } {
-  const path = vscode.workspace.getConfiguration('cairn').get<string>('nodePath');
-  return path ? { path } : { path: process.execPath, variables: { ELECTRON_RUN_AS_NODE: '1' } };
 }

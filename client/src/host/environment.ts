@@ -1,4 +1,4 @@
-// What this window lends to the runs that it starts or picks up.
+// What this window lends to a host that it starts, and to the runs that it starts or picks up.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
@@ -21,10 +21,15 @@ export async function environmentOf(own: Variables, secrets: vscode.SecretStorag
   return { variables, keys, ripgrep: editorsRipgrep() };
 }
 
-function editorsRipgrep(): string | undefined {
+export function editorsRipgrep(): string | undefined {
   const program = process.platform === 'win32' ? 'rg.exe' : 'rg';
   const folders = ['ripgrep/bin', `ripgrep-universal/bin/${process.platform}-${process.arch}`];
   return ['node_modules.asar.unpacked', 'node_modules']
     .flatMap((modules) => folders.map((folder) => join(vscode.env.appRoot, modules, '@vscode', folder, program)))
     .find((path) => existsSync(path));
+}
+
+export function hostRuntime(): { path: string; variables?: Record<string, string> } {
+  const path = vscode.workspace.getConfiguration('cairn').get<string>('nodePath');
+  return path ? { path } : { path: process.execPath, variables: { ELECTRON_RUN_AS_NODE: '1' } };
 }

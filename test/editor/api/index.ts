@@ -10,6 +10,7 @@ export async function run() {
   await import('./link.ts');
   await import('./errors.ts');
   await import('./review.ts');
+  await import('./terminal.ts');
   const reports = [];
   const failures = await new Promise((resolve) => {
     mocha.run(resolve).on('fail', (test, error) => reports.push(`${test.fullTitle()}\n${error.stack}`));
