@@ -57,6 +57,13 @@ describe("the library's examples", () => {
     await exec(process.execPath, [tsc, '-p', app]).catch((error) => assert.fail(error.stdout || error));
   });
 
+  it("have the package's command beside them, which runs a prompt from its own files", async () => {
+    const lab = await openLab({ replies: [calls(write('a.txt', 'one\n')), 'Written.'] });
+    const { status, stdout, stderr } = await run(lab, 'node_modules/cairn/bin/cairn.mjs', ['run', '--yes', 'Write.']);
+    assert.deepEqual([status, stdout], [0, 'Written.\n'], stderr);
+    assert.equal(lab.read('a.txt'), 'one\n');
+  });
+
   it('chat.ts', async () => {
     const remember = call('core_memory_append', { block: 'pupil', content: 'No peanuts.' });
     const lab = await openLab({ replies: [calls(remember), 'Noted.', { text: ['A ', 'risotto.'] }] });
