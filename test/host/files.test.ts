@@ -182,6 +182,25 @@ describe('changing a file', () => {
     assert.match(lab.model.toolResults().join('\n'), /read-only.*\n.*is a pipe.*\n.*is a folder/);
   });
 
+  it('says when the workspace itself is gone, whatever the tool, and does not make it again', async () => {
+    const lab = await openLab({ files: { f: 'a' } });
+    const after = [
+      read(),
+      call('search', { pattern: 'a' }),
+      call('list_files', {}),
+      edit('a', 'b'),
+      call('write_file', { path: 'new/g', content: 'x' }),
+      call('move_file', { path: 'f', new_path: 'g' }),
+      shell('ls'),
+    ];
+    const results = await play(lab, shell('rm -r "$PWD"'), ...after);
+    assert.deepEqual(
+      results.slice(1).map((result) => result.includes(`The folder ${lab.folder} no longer exists.`) || result),
+      after.map(() => true),
+    );
+    assert.equal(fs.existsSync(lab.folder), false);
+  });
+
   it('A12: keeps what the user wrote while the edit waited', async () => {
     const lab = await openLab({ files: { f: 'a\r\n' }, replies: [calls(edit('a', 'b')), 'Done.'] });
     const run = await lab.start();

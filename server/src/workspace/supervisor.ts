@@ -8,7 +8,7 @@ import { Readable } from 'node:stream';
 import { errorCode, explain } from './fs-errors.ts';
 import { endGroup, identify, isSameGroup, MARK_VARIABLE, membersOf, signalGroup } from './groups.ts';
 import { openPipe, type Pipe } from './pipe.ts';
-import { WorkspaceError } from './workspace.ts';
+import { FolderGone, WorkspaceError } from './workspace.ts';
 
 /** The groups that may be running. It outlives the host. */
 export interface ProcessRegister {
@@ -68,7 +68,7 @@ async function launch(job: Job, mark: string, pipes: Pipe[]): Promise<[ChildProc
     else stdin?.end(job.input);
     return [child, child.pid];
   } catch (error) {
-    if (!existsSync(job.folder)) throw new WorkspaceError(`The folder ${job.folder} no longer exists. Tell the user.`);
+    if (!existsSync(job.folder)) throw new FolderGone(job.folder);
     if (errorCode(error) === 'E2BIG') throw new WorkspaceError('The command is too long. Put it in a script file.');
     throw explain(error, `start ${job.file}`);
   } finally {

@@ -74,3 +74,10 @@ export interface Workspace {
 
 /** A write that would leave its file as it is. From a model that is a mistake, and from a program it is none. */
 export class NoChange extends WorkspaceError {}
+
+/** The workspace, or the folder of a command, was deleted or moved. */
+export class FolderGone extends WorkspaceError {
+  constructor(folder: string) {
+    super(`The folder ${folder} no longer exists. Tell the user.`);
+  }
+}

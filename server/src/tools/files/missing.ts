@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, parse, relative } from 'node:path';
 import { placeOf } from '../../workspace/paths.ts';
-import { WorkspaceError, type Place } from '../../workspace/workspace.ts';
+import { FolderGone, WorkspaceError, type Place } from '../../workspace/workspace.ts';
 
 const MAX_SUGGESTIONS = 3;
 
@@ -26,6 +26,7 @@ async function nearPaths(path: string): Promise<string[]> {
 }
 
 export async function missing(place: Place, root: string, remedy = 'Use list_files to find it.'): Promise<Error> {
+  if (place.inside && !existsSync(root)) return new FolderGone(root);
   const near = (await nearPaths(place.path)).map((path) => placeOf(root, path).label);
   return new WorkspaceError(
     `${place.label} does not exist. ${near.length ? `Did you mean ${near.join(' or ')}?` : remedy}`,
