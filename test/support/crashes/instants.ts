@@ -28,25 +28,28 @@ const STAGES = [
 ];
 
 const ROUND = ['backup begun', 'migration begun', ...STAGES];
-const LONGEST_MS = { spawned: 300, resumed: 250 };
+const LONGEST_MS = { spawned: 300, any: 60 };
+/** A new host is slow at first, so delays from its start alone would seldom reach the later stages. */
+const MOST_SKIPPED = 12;
 const USUAL_MS = 4;
 
 export const ROUND_LENGTH = 25;
 
 /**
  * A round has every stage once, and random times for the rest. Every second round has only random times.
- * An instant is `delayMs` after the next time that its `stage` is reached.
+ * An instant is `delayMs` after its `stage` is reached, once that has been `skipped` so many times.
  */
 export function instantsOf(seed, count) {
-  const draws = fc.sample(fc.noBias(fc.nat(9999)), { seed, numRuns: 2 * ROUND_LENGTH }).map((it) => it / 10_000);
+  const draws = fc.sample(fc.noBias(fc.nat(9999)), { seed, numRuns: 3 * ROUND_LENGTH }).map((it) => it / 10_000);
   const stages = seed % 2 === 1 ? [...ROUND] : [];
   while (stages.length < ROUND_LENGTH) {
     const first = Math.min(2, stages.length);
     const at = first + Math.floor(draws.pop() * (stages.length - first + 1));
-    stages.splice(at, 0, stages.length % 8 === 0 ? 'spawned' : 'resumed');
+    stages.splice(at, 0, stages.length % 8 === 0 ? 'spawned' : 'any');
   }
   return stages.slice(0, count).map((stage, index) => ({
     stage,
+    skipped: stage === 'any' ? Math.floor(draws[ROUND_LENGTH + index] * MOST_SKIPPED) : 0,
     // Most of a stage's work is over within a millisecond.
     delayMs: stage in LONGEST_MS ? draws[index] * LONGEST_MS[stage] : draws[index] ** 2 * USUAL_MS,
   }));

@@ -57,7 +57,7 @@ async function openStagedLab(reach) {
 /** Kills a host at each instant, then lets the work end. */
 export async function runRound(instants) {
   const stages = new EventEmitter();
-  const reach = (stage) => stages.emit(stage);
+  const reach = (stage) => [stage, 'any'].forEach((name) => stages.emit(name));
   const lab = await openStagedLab(reach);
   const ledger = join(lab.home, 'cairn.db');
   const old = checkLedger(OLD_LEDGER);
@@ -95,19 +95,21 @@ export async function runRound(instants) {
     reach('resumed');
   }
 
-  async function crash({ stage, delayMs }) {
+  async function crash({ stage, skipped, delayMs }) {
     if (stage === 'migration begun' && checkLedger(ledger).version > old.version) {
       // The last kill came too late to stop it.
       for (const end of ['-wal', '-shm']) rmSync(ledger + end, { force: true });
       copyFileSync(OLD_LEDGER, ledger);
     }
     const host = startHost(lab);
-    const arm = () => stages.once(stage, () => after(delayMs, host.kill));
+    let reached = 0;
+    const arm = () => stages.on(stage, () => reached++ === skipped && after(delayMs, host.kill));
     if (STARTING.includes(stage)) {
       arm();
       reach('spawned');
     } else await resume(host, arm);
     await Promise.race([host.died, working]);
+    stages.removeAllListeners(stage);
     await host.client.close();
     ({ events } = checkLedger(ledger, events));
     checkFiles(lab, kept);
