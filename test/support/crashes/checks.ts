@@ -70,14 +70,17 @@ export async function checkEnd(lab, client, kept) {
   const tasks = upTo(kept.tasks);
   checkFiles(lab, kept);
   checkEdited(lab, 'linked.txt', kept);
-  const names = ['link.txt', 'linked.txt', 'notes.txt', 'ran.log', 'replaced.txt'];
-  assert.deepEqual(new Set(readdirSync(lab.folder)), new Set([...names, ...tasks.map((it) => `moved-${it}.txt`)]));
 
   const tools = items.filter(({ kind }) => kind === 'tool');
   assert.equal(tools.length, 8 * kept.tasks);
-  for (const { text, subject, status, output } of tools) {
+  // A move that was cut off between its link and its unlink leaves both names, and the model is told.
+  const halfMoved = tools.filter(({ name, status }) => name === 'move_file' && status === 'interrupted');
+  const names = ['link.txt', 'linked.txt', 'notes.txt', 'ran.log', 'replaced.txt'];
+  names.push(...tasks.map((it) => `moved-${it}.txt`), ...halfMoved.map(({ text }) => /new-\d+\.txt/.exec(text)[0]));
+  assert.deepEqual(new Set(readdirSync(lab.folder)), new Set(names));
+  for (const { text, subject, status, output } of tools.filter((it) => !halfMoved.includes(it))) {
     const task = /^echo (\d+) >> ran/.exec(subject)?.[1];
-    // Only a command may be left with its effects unknown.
+    // A command that was cut off may have run or not.
     if (task && status === 'interrupted') continue;
     assert.equal(status, subject.includes('denied.log') ? 'denied' : 'done', `${text} is ${status}: ${output}`);
     if (task) assert.ok(commandsRun(lab).includes(Number(task)), `${text} never ran.`);

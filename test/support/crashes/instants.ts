@@ -11,15 +11,15 @@ const STAGES = [
   'model asked',
   'call sent',
   'wait open',
-  'answer sent',
-  'answer acknowledged',
   'edit begun',
   'edit in place begun',
   'result shown',
   'move begun',
   'steering sent',
   'steering acknowledged',
+  'answer sent',
   'command running',
+  'answer acknowledged',
   'queued prompt acknowledged',
   'compaction sent',
   'summary asked',
@@ -28,7 +28,7 @@ const STAGES = [
 ];
 
 const ROUND = ['backup begun', 'migration begun', ...STAGES];
-const LONGEST_MS = { spawned: 300, any: 60 };
+const LONGEST_MS = { spawned: 300, any: 60, 'edit begun': 0.2, 'edit in place begun': 0.2 };
 /** A new host is slow at first, so delays from its start alone would seldom reach the later stages. */
 const MOST_SKIPPED = 12;
 const USUAL_MS = 4;
@@ -66,7 +66,7 @@ export function after(delayMs, act) {
 
 export function stageOfFile(name) {
   if (name.endsWith('.backup')) return 'backup begun';
-  if (name.startsWith('.cairn-')) return 'edit begun';
+  if (name.startsWith('.cairn-') || name === 'replaced.txt') return 'edit begun';
   if (name.startsWith('moved-')) return 'move begun';
   return { 'linked.txt': 'edit in place begun', 'ran.log': 'command running' }[name];
 }
