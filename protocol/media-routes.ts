@@ -2,18 +2,6 @@
 import type { Client } from './client.ts';
 import type { MediaRoute } from './resources.ts';
 
-export const MEDIA_ROUTES = [
-  'transcription',
-  'speech',
-  'image',
-  'image_edit',
-  'upscale',
-  'video',
-  'image_to_video',
-  'music',
-  'sound',
-] as const satisfies MediaRoute[];
-
 /** OpenAI's API has nothing for these. */
 export const TOOLS_ONLY: readonly MediaRoute[] = ['upscale', 'music', 'sound'];
 

@@ -1,5 +1,6 @@
 // Sessions, runs and waits, as clients see them.
 import * as z from 'zod';
+import { MEDIA_ROUTES } from './media-route-names.ts';
 
 export const Id = z.string().min(1).max(200);
 export const Time = z.string().describe('ISO 8601, in UTC');
@@ -36,17 +37,7 @@ export type Mode = z.infer<typeof Mode>;
 
 export const ReasoningEffort = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh']);
 
-export const MediaRoute = z.enum([
-  'transcription',
-  'speech',
-  'image',
-  'image_edit',
-  'upscale',
-  'video',
-  'image_to_video',
-  'music',
-  'sound',
-]);
+export const MediaRoute = z.enum(MEDIA_ROUTES);
 export type MediaRoute = z.infer<typeof MediaRoute>;
 
 /** Choices for a session or a run, which beat config. */

@@ -1,6 +1,7 @@
 // Which model or tool does each kind of work with sound and pictures.
 import * as z from 'zod';
-import { MEDIA_ROUTES, whyNoTarget } from '../../../protocol/media-routes.ts';
+import { MEDIA_ROUTES } from '../../../protocol/media-route-names.ts';
+import { whyNoTarget } from '../../../protocol/media-routes.ts';
 import type { MediaRoute } from '../../../protocol/resources.ts';
 import { Text } from './values.ts';
 

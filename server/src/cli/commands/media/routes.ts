@@ -1,6 +1,7 @@
 import { Argument } from 'commander';
 import { CairnError } from '../../../../../protocol/errors.ts';
-import { MEDIA_ROUTES, whyNoTarget } from '../../../../../protocol/media-routes.ts';
+import { MEDIA_ROUTES } from '../../../../../protocol/media-route-names.ts';
+import { whyNoTarget } from '../../../../../protocol/media-routes.ts';
 import type { MediaRoute } from '../../../../../protocol/resources.ts';
 import { examples, type AddCommand } from '../../context.ts';
 import { choose, printRows, whose, withFlags, type Flags } from './shared.ts';
