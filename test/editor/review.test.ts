@@ -16,7 +16,8 @@ async function typeAfter({ page }, line, text) {
 }
 
 const said = ({ panel }, text) => panel.getByText(text).first().waitFor();
-const noReview = ({ tab }) => tab('Proposed').waitFor({ state: 'detached' });
+/** Until none is left: while one review gives way to the next, there may be two. */
+const noReview = ({ tab }) => tab('Proposed').first().waitFor({ state: 'detached' });
 const isSaved = ({ page }) => page.locator('.tab.dirty', { hasText: 'Proposed' }).waitFor({ state: 'detached' });
 
 describe('the review, in the editor', function () {
