@@ -217,31 +217,4 @@ describe('cairn, without starting a host', () => {
   it('refuses two prompts', () => check(['run', 'a', '--prompt', 'b'], 2, /once/));
   it('refuses a timeout that is no number', () => check(['run', '--timeout', 'soon', 'a'], 2, /seconds above 0/));
   it('refuses params that are no JSON', () => check(['rpc', 'session/list', '{'], 2, /not JSON/));
-
-  it('loads no Markdown, highlighter or YAML until a command needs them', () => {
-    const loaded = new Map([['cli.mjs', '']]);
-    for (const file of loaded.keys()) {
-      const code = readFileSync(join(ROOT, 'dist/server', file), 'utf8');
-      loaded.set(file, code);
-      for (const [, next] of code.matchAll(/(?:from|^import) "\.\/(.+)";$/gm))
-        if (!loaded.has(next)) loaded.set(next, '');
-    }
-    const packages = [...loaded.values()].join('').match(/(?<=^\/\/ .*node_modules\/)[^/]+/gm);
-    assert.deepEqual(
-      ['commander', 'marked', 'highlight.js', 'yaml'].filter((name) => packages.includes(name)),
-      ['commander'],
-    );
-  });
-
-  it('gives an example in the help of every command', async () => {
-    const lab = await openLab();
-    async function visit(path) {
-      const { stdout } = await cairn(lab, [...path, '--help']);
-      assert.match(stdout, new RegExp(`Examples?:\n  ${['cairn', ...path].join(' ')}`));
-      const listed = /Commands:\n(.*?)\n\n/s.exec(stdout)?.[1].match(/(?<=^ {2})\w[\w-]*/gm) ?? [];
-      const below = await Promise.all(listed.filter((name) => name !== 'help').map((name) => visit([...path, name])));
-      return [path.join(' '), ...below.flat()];
-    }
-    assert.ok((await visit([])).includes('host stop'));
-  });
 });

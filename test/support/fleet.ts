@@ -1,13 +1,15 @@
 // Repositories to run jobs in, a runner, and a CI system's callback.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { createHmac } from 'node:crypto';
+import { createHmac, timingSafeEqual } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { setTimeout as tick } from 'node:timers/promises';
+import { runInNewContext } from 'node:vm';
 import { afterTest } from './cleanup.ts';
 import { startCairn } from './cli.ts';
+import { blocksOf } from './manual.ts';
 import { writeFiles } from './scratch.ts';
 
 export const KEY = 'runner-key-0123456789';
@@ -38,7 +40,7 @@ export function stop({ child, done }, signal = 'SIGTERM') {
   return done;
 }
 
-/** It answers 200, unless `answers` holds a `[status, headers]`. `verdict(id)` checks the signature of what it took. */
+/** It answers 200, unless `answers` holds a `[status, headers]`. `verdict(id)` checks its signature, as the manual does. */
 export async function startCallback() {
   const [answers, requests, events] = [[], [], new EventEmitter()];
   async function answer(request, response) {
@@ -62,10 +64,12 @@ export async function startCallback() {
     const find = () => requests.find(({ id, status }) => id === jobId && status === 200);
     while (!find()) await once(events, 'request');
     const { headers, body } = find();
-    const timestamp = headers['x-cairn-timestamp'];
-    const signature = createHmac('sha256', KEY).update(`${jobId}.${timestamp}.${body}`).digest('hex');
-    assert.equal(headers['x-cairn-signature'], `sha256=${signature}`);
-    assert.ok(Math.abs(Date.now() / 1000 - timestamp) < 300);
+    const isGenuine = runInNewContext(`(${blocksOf('docs/runner.md', 'js')[0]})`, {
+      Buffer,
+      createHmac,
+      timingSafeEqual,
+    });
+    assert.deepEqual([isGenuine({ headers }, body, KEY), isGenuine({ headers }, `${body} `, KEY)], [true, false]);
     return JSON.parse(body);
   }
   return { origin: `http://127.0.0.1:${server.address().port}`, answers, requests, verdict };

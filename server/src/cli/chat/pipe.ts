@@ -16,7 +16,7 @@ const Message = z.discriminatedUnion('type', [
 ]);
 type Message = z.infer<typeof Message>;
 
-function parse(line: string): Message {
+export function parseMessage(line: string): Message {
   try {
     return Message.parse(JSON.parse(line));
   } catch (error) {
@@ -76,6 +76,6 @@ export async function chatByLines(context: Context, given: RunFlags & FollowFlag
   const isTyped = process.stdin.isTTY && !flags.json;
   for await (const line of isTyped ? typedLines(context) : createInterface({ input: process.stdin })) {
     const text = line.trim();
-    if (text) await take(() => (flags.json && text.startsWith('{') ? parse(text) : { type: 'prompt', text }));
+    if (text) await take(() => (flags.json && text.startsWith('{') ? parseMessage(text) : { type: 'prompt', text }));
   }
 }

@@ -9,7 +9,7 @@ import { openLink } from '../../daemon/link.ts';
 import { readPointer } from '../../daemon/pointer.ts';
 import { noteStop } from '../../daemon/service/folder.ts';
 import { examples, type AddCommand, type Context } from '../context.ts';
-import { addService } from './service.ts';
+import { addService } from './host/service.ts';
 
 const STOP_MS = 15_000;
 const POLL_MS = 10;

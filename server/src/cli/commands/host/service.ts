@@ -1,16 +1,16 @@
 // `cairn host service`. What it does is in daemon/service, and is loaded on use.
 import { Option } from 'commander';
-import type { ServiceStatus } from '../../daemon/service/installing.ts';
-import type { ManagerName } from '../../daemon/service/managers.ts';
-import { examples, type AddCommand, type Context } from '../context.ts';
+import type { ServiceStatus } from '../../../daemon/service/installing.ts';
+import type { ManagerName } from '../../../daemon/service/managers.ts';
+import { examples, type AddCommand, type Context } from '../../context.ts';
 
 interface Flags {
   print?: ManagerName | true;
   json?: boolean;
 }
 
-const installing = (): Promise<typeof import('../../daemon/service/installing.ts')> =>
-  import('../../daemon/service/installing.ts');
+const installing = (): Promise<typeof import('../../../daemon/service/installing.ts')> =>
+  import('../../../daemon/service/installing.ts');
 
 function describe({ stdout }: Context, { installed, manager, name, file, running, problem }: ServiceStatus): void {
   if (!installed) return stdout.line('No service is installed for this home. "cairn host service install" does that.');
@@ -74,7 +74,7 @@ export const addService: AddCommand = (host, context) => {
     .description('what the service runs: keep the host running, in the foreground')
     .addHelpText('after', examples('cairn host service run'))
     .action(async () => {
-      const { keepHost } = await import('../../daemon/service/keeper.ts');
+      const { keepHost } = await import('../../../daemon/service/keeper.ts');
       await keepHost(context.host, (message) => stderr.line(message));
     });
 };
