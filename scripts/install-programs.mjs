@@ -1,12 +1,15 @@
 // npm run install-programs: installs whichever of the programs and models that some tests need are missing.
 import { spawnSync } from 'node:child_process';
-import { existsSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import {
   EDITOR_PREFIX,
   EMBEDDING_FOLDER,
   EMBEDDING_MODEL,
   findProgram,
   HEADLESS_SHELL,
+  OLD_NODE,
+  OLD_NODE_PREFIX,
   PYTHON_OPENAI,
   PYTHON_OPENAI_FOLDER,
 } from './programs.mjs';
@@ -74,6 +77,13 @@ if (python && !findProgram(PYTHON_OPENAI)) {
   rmSync(partial, { recursive: true, force: true });
 }
 
+if (!findProgram(OLD_NODE)) {
+  mkdirSync(OLD_NODE_PREFIX, { recursive: true });
+  // The package's own script fetches the program.
+  writeFileSync(join(OLD_NODE_PREFIX, 'package.json'), JSON.stringify({ allowScripts: { node: true } }));
+  run('npm', ['install', '--prefix', OLD_NODE_PREFIX, '--no-audit', '--no-fund', OLD_NODE], { cwd: OLD_NODE_PREFIX });
+}
+
 const hasModel = findProgram(EMBEDDING_MODEL) || (install() && run('node', ['scripts/fetch-model.ts']));
 
 if (editor) process.stdout.write((await editor).output);
@@ -84,6 +94,7 @@ if (!findProgram('code-server')) advice.push(`Install micromamba and run this ag
 if (advice.length > 0)
   advice.push('CHROMIUM, CODE_SERVER, DOVECOT and POSTGRES can name programs that are not on PATH.');
 if (!findProgram(PYTHON_OPENAI)) advice.push(`Install Python with pip, and run this again for ${PYTHON_OPENAI}.`);
+if (!findProgram(OLD_NODE)) advice.push(`Could not install ${OLD_NODE}. Put a Node 20 on PATH, after any other.`);
 if (!hasModel) advice.push(`Could not fetch ${EMBEDDING_MODEL} into ${EMBEDDING_FOLDER}. Check the network.`);
 console.log(advice.join('\n') || 'Every program that the tests need is installed.');
 process.exitCode = advice.length > 0 ? 1 : 0;

@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { openLab, ROOT } from '../support/lab.ts';
+import { blocksOf } from '../support/manual.ts';
 import { call, calls, write } from '../support/model-server.ts';
 
 const exec = promisify(execFile);
@@ -27,6 +28,8 @@ describe("the library's examples", () => {
       symlinkSync(join(ROOT, 'node_modules', name), join(app, 'node_modules', name), 'junction');
     }
     cpSync(join(installed, 'examples/library'), app, { recursive: true });
+    const manual = ["import { connect } from 'cairn';", ...blocksOf('docs/library.md', 'ts')];
+    writeFileSync(join(app, 'manual.ts'), manual.join('\n'));
     writeFileSync(join(app, 'package.json'), '{"type": "module"}');
   });
   after(() => rmSync(app, { recursive: true, force: true }));
@@ -57,11 +60,10 @@ describe("the library's examples", () => {
     await exec(process.execPath, [tsc, '-p', app]).catch((error) => assert.fail(error.stdout || error));
   });
 
-  it("have the package's command beside them, which runs a prompt from its own files", async () => {
-    const lab = await openLab({ replies: [calls(write('a.txt', 'one\n')), 'Written.'] });
-    const { status, stdout, stderr } = await run(lab, 'node_modules/cairn/bin/cairn.mjs', ['run', '--yes', 'Write.']);
-    assert.deepEqual([status, stdout], [0, 'Written.\n'], stderr);
-    assert.equal(lab.read('a.txt'), 'one\n');
+  it("the manual's", async () => {
+    const lab = await openLab({ replies: [calls(call('forecast', { city: 'Oslo' })), 'No.'] });
+    assert.deepEqual(await run(lab, 'manual.ts'), printed('No.'));
+    assert.deepEqual(lab.model.toolResults(), ['{"city":"Oslo","sky":"clear"}']);
   });
 
   it('chat.ts', async () => {

@@ -1,6 +1,6 @@
-import { EMBEDDING_MODEL, findProgram, INSTALL_COMMAND, PYTHON_OPENAI } from '../../scripts/programs.mjs';
+import { EMBEDDING_MODEL, findProgram, INSTALL_COMMAND, OLD_NODE, PYTHON_OPENAI } from '../../scripts/programs.mjs';
 
-export { EMBEDDING_MODEL, findProgram, PYTHON_OPENAI };
+export { EMBEDDING_MODEL, findProgram, OLD_NODE, PYTHON_OPENAI };
 
 /** Call it first in a `describe`: the suite is skipped when a program is missing, or fails under CAIRN_NO_SKIP=1. */
 export function needs(...names) {
