@@ -2,12 +2,14 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
+import { recoverMove } from '../../server/src/workspace/moving.ts';
 import { openWorkspace } from '../../server/src/workspace/open.ts';
+import { locateEntry } from '../../server/src/workspace/paths.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { openLab, shareHost } from '../support/lab.ts';
 import { tamper } from '../support/ledger.ts';
 import { call, calls, edit, read, write } from '../support/model-server.ts';
-import { scratchFolder } from '../support/scratch.ts';
+import { scratchFolder, writeFiles } from '../support/scratch.ts';
 
 const remove = (path) => call('delete_file', { path });
 const move = (path, new_path) => call('move_file', { path, new_path });
@@ -24,12 +26,16 @@ function tree(folder) {
   );
 }
 
+function fill(folder, files) {
+  for (const [path, content] of Object.entries(files)) {
+    if (content.startsWith('-> ')) fs.symlinkSync(content.slice(3), join(folder, path));
+    else writeFiles(folder, { [path]: Buffer.from(content, 'latin1') });
+  }
+}
+
 async function open(files, ...list) {
   const lab = await openLab({ replies: [calls(...list), 'Done.'] });
-  for (const [path, content] of Object.entries(files)) {
-    if (content.startsWith('-> ')) fs.symlinkSync(content.slice(3), lab.path(path));
-    else lab.write({ [path]: Buffer.from(content, 'latin1') });
-  }
+  fill(lab.folder, files);
   return lab;
 }
 
@@ -201,10 +207,33 @@ describe('a move that a crash cut off', () => {
 
   check('is reported as done when it was', () => {}, { b: '1' }, /^Moved/);
   check('is made when it was not', (path) => fs.renameSync(path('b'), path('a')), { b: '1' }, /^Moved/);
+  check('is finished when it has both names', (path) => fs.linkSync(path('b'), path('a')), { b: '1' }, /^Moved/);
   check(
-    'loses nothing when it was half done',
-    (path) => fs.linkSync(path('b'), path('a')),
-    { a: '1', b: '1' },
+    'leaves another file at the new path alone',
+    (path) => (fs.renameSync(path('b'), path('a')), fs.writeFileSync(path('b'), 'mine')),
+    { a: '1', b: 'mine' },
     /effects unknown/,
   );
+});
+
+describe('what a crash left of a move', () => {
+  const check = (sentence, files, [from, to], state, after = files) =>
+    it(sentence, () => {
+      const root = scratchFolder();
+      fill(root, files);
+      const planned = { from: locateEntry(root, from), to: locateEntry(root, to), bytes: Buffer.from('12') };
+      assert.deepEqual([recoverMove(planned), tree(root)], [state, after]);
+    });
+
+  check('loses a whole copy', { a: '12', b: '12' }, ['a', 'b'], 'not begun', { a: '12' });
+  check('loses a part of a copy', { a: '12', b: '1' }, ['a', 'b'], 'not begun', { a: '12' });
+  check('loses a second link', { a: '-> 12', b: '-> 12' }, ['a', 'b'], 'not begun', { a: '-> 12' });
+  check('tells two spellings apart', { a: '12', A: '12' }, ['a', 'A'], 'not begun', { a: '12' });
+  check('keeps the copy of a file that has changed since', { a: 'mine', b: '12' }, ['a', 'b'], 'unknown');
+  check('keeps the target of a link at the old path', { a: '-> 12', 12: '12' }, ['a', '12'], 'unknown');
+  check('keeps the only copy, when both paths lead to it', { 'd/a': '12', e: '-> d' }, ['d/a', 'e/a'], 'not begun', {
+    'd/a': '12',
+    e: '-> d',
+    'e/a': '12',
+  });
 });

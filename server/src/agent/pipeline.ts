@@ -147,7 +147,7 @@ async function settleIntents(run: ActiveRun, except: string[] = []): Promise<voi
     if (!intent || intent.subagent) continue;
     const calls = open.filter((call) => call.intent === intent);
     const { change, move } = intent;
-    const result = change ? await settleChange(run, change) : move ? settleMove(run.root, move) : EFFECTS_UNKNOWN;
+    const result = change ? await settleChange(run, change) : move ? settleMove(run, move) : EFFECTS_UNKNOWN;
     const wait = run.parts.ledger.waits.ofRun(run.id).find((it) => intent.callIds.includes(it.wait.itemIds[0] ?? ''));
     if (result) finish(run, calls, { ...result, rule: intent.rule }, wait?.wait.id);
   }

@@ -1,8 +1,9 @@
 // Deleting and renaming on disk. All is synchronous, so that no other run can come between a check and its effect.
 import * as fs from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { dirname } from 'node:path';
 import { readBytes, refuseHuge, refuseReadOnly, withFile } from './disk.ts';
 import { attempt, errorCode } from './fs-errors.ts';
+import { foldPath, isSpelledSo } from './paths.ts';
 import { WorkspaceError, type FileMove, type Place } from './workspace.ts';
 
 /** Another device, or a file system or file that takes no more hard links. */
@@ -26,12 +27,14 @@ export function readEntry(place: Place): { bytes: Buffer; isLink: boolean } | un
   return bytes && { bytes, isLink: false };
 }
 
-/** Where letter case is ignored, the new name seems to be taken, by the file itself. */
+/** Where letter case is ignored, two paths that both exist may be one entry. */
+function isOneEntry({ path: a }: Place, { path: b }: Place): boolean {
+  return dirname(a) === dirname(b) && foldPath(a) === foldPath(b) && (a === b || !isSpelledSo(a) || !isSpelledSo(b));
+}
+
+/** The new name seems to be taken, by the file itself. */
 function isRespelling(from: Place, to: Place): boolean {
-  const fold = ({ path }: Place): string => path.normalize().toLowerCase();
-  if (fold(from) !== fold(to) || dirname(from.path) !== dirname(to.path)) return false;
-  const names = attempt(`read ${to.label}`, () => fs.readdirSync(dirname(to.path)));
-  return statEntry(from)?.ino === statEntry(to)?.ino && !names.includes(basename(to.path));
+  return statEntry(to) !== undefined && isOneEntry(from, to);
 }
 
 function taken({ label }: Place): WorkspaceError {
@@ -89,4 +92,20 @@ export function moveEntry({ from, to }: FileMove, isLink: boolean): void {
     }
     undoOnFailure(to.path, () => fs.unlinkSync(from.path));
   });
+}
+
+/**
+ * How far a move got that a crash cut off. A new name beside the old one is only a link to the file, or some of a copy,
+ * so it is removed: the move can then be made whole, or called off. `bytes` are what the file held.
+ */
+export function recoverMove({ from, to, bytes }: FileMove): 'done' | 'not begun' | 'unknown' {
+  const hasArrived = to !== undefined && statEntry(to) !== undefined;
+  if (!statEntry(from)) return !to || hasArrived ? 'done' : 'unknown';
+  if (!hasArrived) return 'not begun';
+  if (isOneEntry(from, to)) return from.path !== to.path && isSpelledSo(to.path) ? 'done' : 'not begun';
+  const [old, made] = [readEntry(from), readEntry(to)];
+  if (!old?.bytes.equals(bytes) || made?.isLink !== old.isLink) return 'unknown';
+  if (!made.bytes.equals(made.isLink ? bytes : bytes.subarray(0, made.bytes.length))) return 'unknown';
+  fs.unlinkSync(to.path);
+  return 'not begun';
 }

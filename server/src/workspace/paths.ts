@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { attempt, errorCode } from './fs-errors.ts';
@@ -23,6 +23,16 @@ export function realPath(path: string, links = 0): string {
 export function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** The same for all the spellings that the usual disks of Windows and macOS take for one path. */
+export function foldPath(path: string): string {
+  return path.normalize().toLowerCase();
+}
+
+/** Whether its folder has that very name. Where letter case is ignored, an entry answers to others too. */
+export function isSpelledSo(path: string): boolean {
+  return attempt(`read ${dirname(path)}`, () => readdirSync(dirname(path))).includes(basename(path));
 }
 
 export function placeOf(root: string, path: string): Place {
