@@ -10,7 +10,8 @@ function setting(name, usual) {
 
 describe('a host that is killed again and again', () => {
   let seed = setting('CAIRN_SEED', 1);
-  for (let left = setting('CAIRN_CRASHES', ROUND_LENGTH); left > 0; left -= ROUND_LENGTH, seed++) {
+  const usual = process.env.npm_lifecycle_event === 'test:crashes' ? 500 : ROUND_LENGTH;
+  for (let left = setting('CAIRN_CRASHES', usual); left > 0; left -= ROUND_LENGTH, seed++) {
     const instants = instantsOf(seed, left);
     it(`loses and repeats nothing at ${instants.length} instants of seed ${seed}`, () => runRound(instants)).timeout(
       120_000,

@@ -7,7 +7,8 @@ import { scratchFolder } from '../scratch.ts';
 import { createdText, editedText } from './model.ts';
 
 const upTo = (count) => Array.from({ length: count }, (_, index) => index + 1);
-const commandsRun = (lab) => lab.read('ran.log').split('\n').filter(Boolean).map(Number);
+const linesOf = (lab, name) => lab.read(name).split('\n').filter(Boolean);
+const commandsRun = (lab) => linesOf(lab, 'ran.log').map(Number);
 
 /** It reads a copy, so that the next host finds the log as the crash left it. */
 export function checkLedger(path, leastEvents = 0) {
@@ -39,6 +40,7 @@ export function checkFiles(lab, kept) {
     if (task) assert.ok(lab.read(name) === createdText(task), `${name} is half written.`);
   }
   assert.deepEqual(commandsRun(lab), [...new Set(commandsRun(lab))], 'A command ran twice.');
+  assert.deepEqual(linesOf(lab, 'hooked.log'), [...new Set(linesOf(lab, 'hooked.log'))], 'A hook ran twice.');
   assert.ok(!existsSync(lab.path('denied.log')), 'A denied command ran.');
 }
 
@@ -73,19 +75,17 @@ export async function checkEnd(lab, client, kept) {
 
   const tools = items.filter(({ kind }) => kind === 'tool');
   assert.equal(tools.length, 8 * kept.tasks);
-  // A move that was cut off between its link and its unlink leaves both names, and the model is told.
-  const halfMoved = tools.filter(({ name, status }) => name === 'move_file' && status === 'interrupted');
-  const names = ['link.txt', 'linked.txt', 'notes.txt', 'ran.log', 'replaced.txt'];
-  names.push(...tasks.map((it) => `moved-${it}.txt`), ...halfMoved.map(({ text }) => /new-\d+\.txt/.exec(text)[0]));
-  assert.deepEqual(new Set(readdirSync(lab.folder)), new Set(names));
-  for (const { text, subject, status, output } of tools.filter((it) => !halfMoved.includes(it))) {
+  const names = ['guarded.log', 'hooked.log', 'link.txt', 'linked.txt', 'notes.txt', 'ran.log', 'replaced.txt'];
+  assert.deepEqual(new Set(readdirSync(lab.folder)), new Set([...names, ...tasks.map((it) => `moved-${it}.txt`)]));
+  for (const { text, subject, status, output } of tools) {
     const task = /^echo (\d+) >> ran/.exec(subject)?.[1];
     // A command that was cut off may have run or not.
     if (task && status === 'interrupted') continue;
     assert.equal(status, subject.includes('denied.log') ? 'denied' : 'done', `${text} is ${status}: ${output}`);
     if (task) assert.ok(commandsRun(lab).includes(Number(task)), `${text} never ran.`);
   }
-  assert.equal(items.filter(({ kind }) => kind === 'compaction').length, kept.tasks, 'A compaction is doubled.');
+  const compactions = items.filter(({ kind }) => kind === 'compaction');
+  assert.equal(compactions.length, kept.compactions, 'A compaction is doubled.');
   const listed = await client.call('session/list', { workspace: lab.workspace });
   assert.deepEqual(new Set(listed.items.map(({ id }) => id)), new Set(kept.sessions));
 }

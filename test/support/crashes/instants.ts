@@ -11,16 +11,19 @@ const STAGES = [
   'model asked',
   'call sent',
   'wait open',
+  'edit approved',
   'edit begun',
   'edit in place begun',
   'result shown',
   'move begun',
+  'hook running',
   'steering sent',
   'steering acknowledged',
   'answer sent',
   'command running',
   'answer acknowledged',
   'queued prompt acknowledged',
+  'automatic summary asked',
   'compaction sent',
   'summary asked',
   'fork sent',
@@ -45,7 +48,7 @@ export function instantsOf(seed, count) {
   while (stages.length < ROUND_LENGTH) {
     const first = Math.min(2, stages.length);
     const at = first + Math.floor(draws.pop() * (stages.length - first + 1));
-    stages.splice(at, 0, stages.length % 8 === 0 ? 'spawned' : 'any');
+    stages.splice(at, 0, stages.length % 8 === 4 ? 'spawned' : 'any');
   }
   return stages.slice(0, count).map((stage, index) => ({
     stage,
@@ -68,5 +71,5 @@ export function stageOfFile(name) {
   if (name.endsWith('.backup')) return 'backup begun';
   if (name.startsWith('.cairn-') || name === 'replaced.txt') return 'edit begun';
   if (name.startsWith('moved-')) return 'move begun';
-  return { 'linked.txt': 'edit in place begun', 'ran.log': 'command running' }[name];
+  return { 'linked.txt': 'edit in place begun', 'guarded.log': 'hook running', 'ran.log': 'command running' }[name];
 }

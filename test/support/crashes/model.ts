@@ -2,8 +2,12 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterTest } from '../cleanup.ts';
-import { call, chunk, DONE, edit, read, shell, write } from '../model-server.ts';
+import { call, chunk, DONE, edit, event, read, shell, write } from '../model-server.ts';
 import { RULES } from '../providers/rules.ts';
+
+export const WINDOW = 100_000;
+/** It tells a summary that the user asked for from an automatic one. */
+export const FOCUS = 'the numbers of the tasks';
 
 const FILLER = 'A line that no edit touches.\n';
 
@@ -33,7 +37,7 @@ function replyTo({ messages, tools }) {
   if (kind === 'Queued') return { text: `Noted ${task}.` };
   const step = messages.slice(at).filter(({ role }) => role === 'tool').length;
   const next = callsOf(task)[step];
-  if (!next) return { text: `Done ${task}.` };
+  if (!next) return { text: `Done ${task}.`, usage: { prompt_tokens: WINDOW * 0.9, completion_tokens: 1 } };
   const spelled = { name: next.name, arguments: JSON.stringify(next.args) };
   return { text: `Step ${step}.`, calls: [{ index: 0, id: `call_${task}_${step}`, function: spelled }] };
 }
@@ -44,11 +48,12 @@ export async function startModel(reach) {
     if (request.method === 'GET') return void response.end('{"data":[{"id":"mock"}]}');
     const body = JSON.parse(Buffer.concat(await request.toArray()).toString());
     RULES['openai-compatible'](body);
-    const { text, calls } = replyTo(body);
-    reach(body.tools ? 'model asked' : 'summary asked');
+    const { text, calls, usage } = replyTo(body);
+    const isRequested = body.messages.some(({ content }) => content?.includes(FOCUS));
+    reach(body.tools ? 'model asked' : isRequested ? 'summary asked' : 'automatic summary asked');
     response.writeHead(200, { 'content-type': 'text/event-stream' }).write(chunk({ content: text }));
     if (calls) response.write(chunk({ tool_calls: calls }));
-    response.end(chunk({}, calls ? 'tool_calls' : 'stop') + DONE);
+    response.end(chunk({}, calls ? 'tool_calls' : 'stop') + (usage ? event({ choices: [], usage }) : '') + DONE);
     if (calls) reach('call sent');
   }
   const server = createServer({ noDelay: true }, (request, response) => {

@@ -14,7 +14,7 @@ import { afterTest } from '../cleanup.ts';
 import { openLab, ROOT } from '../lab.ts';
 import { checkEdited, checkEnd, checkFiles, checkKept, checkLedger } from './checks.ts';
 import { after, stageOfFile, STARTING } from './instants.ts';
-import { editedText, startModel } from './model.ts';
+import { editedText, startModel, WINDOW } from './model.ts';
 import { userOf } from './user.ts';
 
 const RUNTIME = join(ROOT, 'dist/server');
@@ -38,11 +38,20 @@ function startHost({ home, variables }) {
 }
 
 async function openStagedLab(reach) {
-  const files = { 'notes.txt': 'Notes\n', 'ran.log': '', 'replaced.txt': editedText(0), 'linked.txt': editedText(0) };
+  const logs = { 'guarded.log': '', 'hooked.log': '', 'ran.log': '' };
+  const files = { ...logs, 'notes.txt': 'Notes\n', 'replaced.txt': editedText(0), 'linked.txt': editedText(0) };
   const lab = await openLab({ files });
   linkSync(lab.path('linked.txt'), lab.path('link.txt'));
-  const local = { type: 'openai-compatible', base_url: await startModel(reach) };
-  lab.configure({ providers: { local }, memory: { extract_facts: false } });
+  const local = {
+    type: 'openai-compatible',
+    base_url: await startModel(reach),
+    models: { mock: { context_window: WINDOW } },
+  };
+  const hooks = {
+    before_tool: [{ tools: 'run_command', command: 'echo >> guarded.log' }],
+    after_tool: [{ tools: 'move_file', command: 'echo "$CAIRN_FILE" >> hooked.log' }],
+  };
+  lab.configure({ providers: { local }, hooks, compaction: { keep_last_turns: 1 }, memory: { extract_facts: false } });
   for (const folder of [lab.folder, lab.home]) {
     const watcher = watch(folder, (change, name) => {
       // Nothing writes to the log of an old ledger before its migration does.

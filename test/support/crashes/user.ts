@@ -1,5 +1,6 @@
 // The campaign's user, who gives task after task, and remembers what the host has acknowledged.
 import assert from 'node:assert/strict';
+import { FOCUS } from './model.ts';
 
 /** `call` outlasts crashes: it repeats a request, under the same `commandId`, until a host has answered it. */
 export function userOf(workspace, call, reach) {
@@ -19,6 +20,7 @@ export function userOf(workspace, call, reach) {
   function answer(wait, decision, text) {
     return send('answer', 'wait/answer', { waitId: wait.id, decision, text }, () => {
       kept.waits.push(wait);
+      if (wait.change) reach('edit approved');
       if (text) kept.answers.push({ itemId: wait.itemIds[0], text });
     });
   }
@@ -44,16 +46,18 @@ export function userOf(workspace, call, reach) {
     kept.replies.push(stop.text);
     expectReply(await call('run/wait', queued), `Noted ${task}.`);
     kept.replies.push(`Noted ${task}.`);
+    // The model's count of tokens left no room for the queued prompt.
+    kept.compactions++;
   }
 
-  /** Each task is followed by a compaction, and the next is given in a fork. */
+  /** Each task is followed by an automatic compaction and a requested one, and the next is given in a fork. */
   async function work(isOver) {
     const keepSession = ({ id }) => kept.sessions.push(id);
     await send('session', 'session/create', { workspace }, keepSession);
     do {
       const sessionId = kept.sessions.at(-1);
       await doTask(sessionId, ++kept.tasks);
-      const compacting = await send('compaction', 'session/compact', { sessionId }, () => {});
+      const compacting = await send('compaction', 'session/compact', { sessionId, focus: FOCUS }, () => {});
       expectReply(await call('run/wait', compacting), 'A summary.');
       kept.compactions++;
       await send('fork', 'session/fork', { sessionId }, keepSession);
