@@ -66,8 +66,9 @@ export async function startModelServer(...first) {
   }
 
   await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
   return {
-    url: `http://127.0.0.1:${server.address().port}/v1`,
+    url: `http://127.0.0.1:${port}/v1`,
     /** Each request's body, with its `headers`, and `closed`, which resolves when its response is over. */
     requests,
     script: (...more) => replies.push(...more),
@@ -77,6 +78,8 @@ export async function startModelServer(...first) {
         .at(-1)
         .messages.filter(({ role }) => role === 'tool')
         .map(({ content }) => content),
+    /** After `close`, at the same address. */
+    reopen: () => once(server.listen(port, '127.0.0.1'), 'listening'),
     close() {
       server.close();
       server.closeAllConnections();

@@ -6,7 +6,7 @@ import { refuseReadOnly, temporaryPath, writeBytes } from '../workspace/disk.ts'
 import { attempt } from '../workspace/fs-errors.ts';
 import { readEntry } from '../workspace/moving.ts';
 import { placeOf } from '../workspace/paths.ts';
-import { WorkspaceError, type Place } from '../workspace/workspace.ts';
+import { FolderGone, WorkspaceError, type Place } from '../workspace/workspace.ts';
 
 export const MAX_FILE_BYTES = 16 * 2 ** 20;
 
@@ -78,6 +78,7 @@ export function replaceEntry(
   entry: Entry,
   { journal = () => {}, isSecret }: { journal?: (bytes: Uint8Array) => void; isSecret?: boolean } = {},
 ): void {
+  if (!fs.existsSync(root)) throw new FolderGone(root);
   const place = safePlace(root, path);
   const found = loadEntry(place);
   if (isSame(found, entry)) return;

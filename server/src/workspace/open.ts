@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import type { Buffers, EditorBuffer } from './buffers.ts';
 import { readBytes, refuseHuge, refuseReadOnly, statFile, writeBytes } from './disk.ts';
 import { decode, decoderFor, encode, encodeExactly, formatOf, refuseBinary, undecodable } from './encoding.ts';
@@ -7,7 +7,7 @@ import { attempt, explain } from './fs-errors.ts';
 import { moveEntry, readEntry, refuseMove } from './moving.ts';
 import { locate, locateEntry, placeOf, realPath } from './paths.ts';
 import { secretTest } from './secrets.ts';
-import { WorkspaceError, type FileChange, type FileMove, type Place, type Workspace } from './workspace.ts';
+import { FolderGone, WorkspaceError, type FileChange, type FileMove, type Place, type Workspace } from './workspace.ts';
 
 const PIECE_BYTES = 256 * 1024;
 
@@ -58,9 +58,15 @@ export function openWorkspace(options: {
   const { encoding, secrets, home, buffers } = options;
   const root = attempt(`open ${options.root}`, () => realPath(options.root));
 
+  /** A write makes the folders that it lacks, and would leave one file where a project was moved or unmounted. */
+  function refuseGone({ inside }: Place): void {
+    if (inside && !existsSync(root)) throw new FolderGone(root);
+  }
+
   // The disk is decoded even under an open buffer: an editor shows U+FFFD for bytes that saving would then destroy.
   function load(place: Place): TextFile {
     const bytes = readBytes(place);
+    if (!bytes) refuseGone(place);
     const format = formatOf(bytes ?? Buffer.alloc(0), encoding);
     if (bytes) refuseBinary(place.label, bytes, bytes.length, format);
     const saved = bytes ? decode(place.label, bytes, format) : null;
@@ -96,6 +102,7 @@ export function openWorkspace(options: {
 
   function inspect(from: Place, to: Place | undefined): { move: FileMove; isLink: boolean } | undefined {
     for (const place of to ? [from, to] : [from]) {
+      refuseGone(place);
       const buffer = buffers.get(place.path);
       if (buffer && (buffer.isDirty || loadIfText(place)?.unsaved)) {
         throw new WorkspaceError(`${place.label} has unsaved text in the editor. Ask the user to save or discard it.`);

@@ -1,14 +1,6 @@
-import { existsSync } from 'node:fs';
 import { messageOf } from '../../../../protocol/errors.ts';
 import type { Action } from '../../agent/tool.ts';
-import {
-  FolderGone,
-  NoChange,
-  WorkspaceError,
-  type FileChange,
-  type Place,
-  type Workspace,
-} from '../../workspace/workspace.ts';
+import { NoChange, WorkspaceError, type FileChange, type Place, type Workspace } from '../../workspace/workspace.ts';
 import { withholdFailure } from './withhold.ts';
 
 function refuseBrokenNotebook({ place, after }: FileChange): void {
@@ -30,8 +22,6 @@ export function propose(
 ): Promise<Action> {
   const place = workspace.locate(path);
   return withholdFailure([place], workspace, async () => {
-    // A write makes the folders that it lacks, and would leave one file where a project was moved or unmounted.
-    if (place.inside && !existsSync(workspace.root)) throw new FolderGone(workspace.root);
     const before = await workspace.readText(place);
     const change = { place, before, after: await rewrite(before, place) };
     if (change.after === before) {
