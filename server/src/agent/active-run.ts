@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { hasCode } from '../../../protocol/errors.ts';
 import type { Environment } from '../../../protocol/methods/host.ts';
 import type { Mode, Pins, Usage } from '../../../protocol/resources.ts';
 import type { Checkpoints } from '../checkpoints/checkpoints.ts';
@@ -7,8 +6,6 @@ import type { AgentDefinition } from '../config/agents.ts';
 import { isGrantable } from '../config/folders.ts';
 import type { ConfigFiles } from '../config/load.ts';
 import type { ModelSettings } from '../config/models.ts';
-import type { NamedAgent } from '../config/named-agents.ts';
-import { settingsOf, tighterLimits } from '../config/policies.ts';
 import type { Config } from '../config/schema.ts';
 import type { Log } from '../host-options.ts';
 import type { Ledger } from '../ledger/ledger.ts';
@@ -30,6 +27,7 @@ import { ErrorWatch } from './error-watch.ts';
 import type { Audience, Feature, Need } from './feature.ts';
 import { Journal } from './journal.ts';
 import { disabledBy, type Switches } from './rules.ts';
+import { RunConfig } from './run-config.ts';
 import type { Scene } from './scene.ts';
 import type { Stage } from './stage.ts';
 import type { ToolContext } from './tool.ts';
@@ -104,10 +102,8 @@ export class ActiveRun {
   /** The settings of its `lead`. */
   readonly #rights: RunSettings;
   readonly #abort = new AbortController();
-  #config: Config | undefined;
+  readonly #config: RunConfig;
   #model: Promise<Model> | undefined;
-  #isTrusted = false;
-  #agentFile: NamedAgent | undefined;
 
   constructor(
     parts: AgentParts,
@@ -124,6 +120,14 @@ export class ActiveRun {
     this.driver = driver;
     this.environment = environment;
     this.journal = new Journal(parts.ledger, parts.feed, sessionId, id);
+    this.#config = new RunConfig({
+      load: () => parts.configFiles.load(this.stage?.isolation?.configRoot ?? this.root),
+      journal: this.journal,
+      settings,
+      parent: parentId ? this.#rights : undefined,
+      // The model may be on a server that only the project named.
+      trustLost: () => this.closeModel(),
+    });
   }
 
   /** The folder may be renamed while the run waits. */
@@ -153,30 +157,12 @@ export class ActiveRun {
     return this.parts.ledger.runs.get(this.parentId ?? this.id);
   }
 
-  /** As it is now, so that a change of policy applies at the next call. A half-typed file must not end the run. */
   config(): Config {
-    try {
-      const { config, warnings, project, agents } = this.parts.configFiles.load(
-        this.stage?.isolation?.configRoot ?? this.root,
-      );
-      // The model may be on a server that only the project named.
-      if (this.#isTrusted && !project.trusted) this.#model = undefined;
-      this.#isTrusted = project.trusted;
-      this.#agentFile = agents.get(this.#rights.agentName ?? '');
-      for (const warning of [...warnings, ...(this.#agentFile?.warnings ?? [])]) this.journal.warnOnce(warning);
-      return (this.#config = config);
-    } catch (error) {
-      if (!this.#config || !hasCode(error, 'config_invalid')) throw error;
-      this.journal.warnOnce(`${error.message} This run keeps its earlier settings.`);
-      return this.#config;
-    }
+    return this.#config.current();
   }
 
   modelSettings(): ModelSettings {
-    const of = ({ model, policy, agent }: RunSettings): ModelSettings =>
-      settingsOf(this.config(), model, policy, agent);
-    const own = of(this.settings);
-    return this.parentId ? { ...own, ...tighterLimits(own, of(this.#rights)) } : own;
+    return this.#config.modelSettings();
   }
 
   audience(): Audience {
@@ -204,7 +190,7 @@ export class ActiveRun {
     const current = ownToolModes && { ...this.#leadSession().pins.toolModes, ...ownToolModes };
     return {
       config: this.config(),
-      agent: this.#agent(),
+      agent: this.#config.agent(),
       subagent: subagent && { ...subagent, agent },
       noTools,
       toolMode: this.modelSettings().tool_mode,
@@ -214,16 +200,6 @@ export class ActiveRun {
 
   #leadSession(): SessionRecord {
     return this.parts.ledger.sessions.get(this.parentId ? this.lead().sessionId : this.sessionId);
-  }
-
-  /** A run keeps its copy of a named agent, but not an approval that the file, or the project's trust, has lost. */
-  #agent(): AgentDefinition | undefined {
-    const { agent, agentName } = this.#rights;
-    if (!agentName || !agent?.tool_policy?.auto_approve) return agent;
-    const file = this.#agentFile;
-    const still = file && 'definition' in file ? file.definition.tool_policy?.auto_approve : undefined;
-    const approved = agent.tool_policy.auto_approve.filter((pattern) => still?.includes(pattern));
-    return { ...agent, tool_policy: { ...agent.tool_policy, auto_approve: approved } };
   }
 
   /** As they are now. A folder counts only while config allows it, or the run's window has it open. */

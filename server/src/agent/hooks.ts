@@ -12,7 +12,8 @@ import { readArguments } from './toolbox.ts';
 const MAX_WARNING_CHARACTERS = 1000;
 
 function hooksOf(run: ActiveRun): Hooks[] {
-  return run.parts.features.flatMap((feature) => feature.hooks?.(run.audience(), run) ?? []);
+  const audience = run.audience();
+  return run.parts.features.flatMap((feature) => feature.hooks?.(audience, run) ?? []);
 }
 
 function describeCall(run: ActiveRun, call: Call): ToolCall {

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
 import { CairnError, messageOf } from '../../../protocol/errors.ts';
+import { Memo } from './memo.ts';
 
 const BUSY_MS = 5000;
 const SHRINK_AGAIN_MS = 250;
@@ -10,6 +11,7 @@ export class Database {
   readonly path: string;
   readonly #sqlite: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
+  readonly #memos: Memo<unknown>[] = [];
   /** Defined while a transaction is open. */
   #afterCommit: (() => void)[] | undefined;
   #shrinking: NodeJS.Timeout | undefined;
@@ -48,6 +50,13 @@ export class Database {
     yield* this.#guard(() => this.#statement(sql).iterate(...values)) as Iterable<Row>;
   }
 
+  /** For records that are asked for again and again. Any write clears it. */
+  memo<Value>(): Memo<Value> {
+    const memo = new Memo<Value>();
+    this.#memos.push(memo);
+    return memo;
+  }
+
   /** Survives the death of the process. Inside another transaction it is part of that one. */
   transaction<T>(work: () => T): T {
     if (this.#afterCommit) return work();
@@ -59,6 +68,8 @@ export class Database {
       this.run('COMMIT');
     } catch (error) {
       if (this.#sqlite.isTransaction) this.run('ROLLBACK');
+      // SQLite may have rolled back by itself.
+      this.#clearMemos();
       throw error;
     } finally {
       this.#afterCommit = undefined;
@@ -136,7 +147,12 @@ export class Database {
     this.#guard(() => this.#sqlite.exec(sql));
   }
 
+  #clearMemos(): void {
+    for (const memo of this.#memos) memo.clear();
+  }
+
   #statement(sql: string): StatementSync {
+    if (!sql.startsWith('SELECT')) this.#clearMemos();
     const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
     this.#statements.set(sql, statement);
     return statement;

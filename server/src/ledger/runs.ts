@@ -4,6 +4,7 @@ import { Usage, type RunStatus } from '../../../protocol/resources.ts';
 import type { Database } from './database.ts';
 import { Ending, RunSettings, StoredFile } from './event-types.ts';
 import { newId } from './ids.ts';
+import type { Memo } from './memo.ts';
 import { parseStored } from './stored.ts';
 import { NO_USAGE } from './usage.ts';
 
@@ -33,8 +34,7 @@ const DAMAGED: Progress = {
 };
 const NO_SETTINGS: RunSettings = { model: '', pins: {}, startedAt: '' };
 
-/** A part of the system prompt. Its name is what the context status calls it. */
-/** `warning` tells the user what it had to leave out. */
+/** A part of the system prompt. The context status shows its `name`, and `warning` says what it had to leave out. */
 const Section = z.object({ name: z.string(), text: z.string(), warning: z.string().optional() });
 export type Section = z.infer<typeof Section>;
 
@@ -73,10 +73,12 @@ interface Row {
 
 export class Runs {
   readonly #db: Database;
+  readonly #byId: Memo<RunRecord | undefined>;
   readonly #stalled = new Set<string>();
 
   constructor(db: Database) {
     this.#db = db;
+    this.#byId = db.memo();
   }
 
   enqueue(sessionId: string, settings: RunSettings, parentId?: string): string {
@@ -89,8 +91,10 @@ export class Runs {
 
   /** The events of an import, or of a deleted parent, name runs that are not here. */
   find(id: string): RunRecord | undefined {
-    const row = this.#db.get<Row>(`SELECT ${COLUMNS} FROM runs WHERE id = ?`, id);
-    return row && this.#parse(row);
+    return this.#byId.get(id, () => {
+      const row = this.#db.get<Row>(`SELECT ${COLUMNS} FROM runs WHERE id = ?`, id);
+      return row && Object.freeze(this.#parse(row));
+    });
   }
 
   get(id: string): RunRecord {
@@ -131,12 +135,13 @@ export class Runs {
 
   setStatus(id: string, status: RunStatus): void {
     this.#db.run('UPDATE runs SET status = ? WHERE id = ?', status, id);
-    this.#db.afterCommit(() => this.#stalled.delete(id));
+    this.#db.afterCommit(() => this.#stalled.delete(id) && this.#byId.clear());
   }
 
   /** For a run that stopped because nothing could be written, not even its status. It reads as paused. */
   stall(id: string): void {
     this.#stalled.add(id);
+    this.#byId.clear();
   }
 
   isStalled(id: string): boolean {

@@ -4,6 +4,7 @@ import { FolderAccess, Mode, Pins, Usage } from '../../../protocol/resources.ts'
 import { AgentDefinition } from '../config/agents.ts';
 import type { Database } from './database.ts';
 import { newId } from './ids.ts';
+import type { Memo } from './memo.ts';
 import type { Search } from './search.ts';
 import { parseStored } from './stored.ts';
 import { addUsage, NO_USAGE } from './usage.ts';
@@ -99,10 +100,12 @@ export function passes(session: SessionRecord, { project, archived }: Filter): b
 export class Sessions {
   readonly #db: Database;
   readonly #search: Search;
+  readonly #byId: Memo<SessionRecord | undefined>;
 
   constructor(db: Database, search: Search) {
     this.#db = db;
     this.#search = search;
+    this.#byId = db.memo();
   }
 
   create(workspace: string, details: Details = {}): SessionRecord {
@@ -138,10 +141,14 @@ export class Sessions {
   }
 
   find(idOrName: string, workspace?: string): SessionRecord | undefined {
-    const row =
-      this.#db.get<Row>(`${SELECT} WHERE id = ?`, idOrName) ??
-      this.#db.get<Row>(`${SELECT} WHERE workspace = ? AND name = ?`, workspace ?? null, idOrName);
-    return row && parse(row);
+    const where = (condition: string, ...values: (string | null)[]): SessionRecord | undefined => {
+      const row = this.#db.get<Row>(`${SELECT} WHERE ${condition}`, ...values);
+      return row && Object.freeze(parse(row));
+    };
+    return (
+      this.#byId.get(idOrName, () => where('id = ?', idOrName)) ??
+      where('workspace = ? AND name = ?', workspace ?? null, idOrName)
+    );
   }
 
   get(idOrName: string, workspace?: string): SessionRecord {

@@ -18,12 +18,13 @@ const NOTE_TOKENS = 40;
 type Sending = Pick<ModelRequest, 'readBlob'> & Partial<Pick<WireRequest, 'withheld'>>;
 
 const textTokens = new WeakMap<Message, number>();
+const toolTokens = new WeakMap<ModelRequest['tools'], number>();
 const textSizes = new WeakMap<StoredFile, number>();
 
 export function estimateTokens(request: ModelRequest & Sending): number {
-  return (
-    tokensIn(request.system) + tokensIn(JSON.stringify(request.tools)) + estimateMessages(request.messages, request)
-  );
+  const tools = toolTokens.get(request.tools) ?? tokensIn(JSON.stringify(request.tools));
+  toolTokens.set(request.tools, tools);
+  return tokensIn(request.system) + tools + estimateMessages(request.messages, request);
 }
 
 export function estimateMessages(messages: readonly Message[], sending: Sending): number {
