@@ -5,6 +5,7 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
+import { startingFrom, zodInEnglish } from './scripts/bundle-plugins.mjs';
 
 const common = {
   bundle: true,
@@ -25,19 +26,37 @@ const splitForNode = {
   banner: { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" },
 };
 
+/** Split, so that a program loads only the code that it runs. It gives esbuild's account of what went where. */
+async function buildProgram(entryPoints, start) {
+  const { metafile } = await build({
+    ...common,
+    ...splitForNode,
+    entryPoints,
+    outdir: 'dist/server',
+    external: ['@vscode/ripgrep'],
+    plugins: [start, zodInEnglish],
+    metafile: true,
+    // V8 keeps each loaded file's text, at two bytes a character if one comment strays from ASCII. Names stay, for the
+    // stacks in the log.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    legalComments: 'linked',
+  });
+  return metafile;
+}
+
 const targets = {
-  // Split, so that a command loads only the code that it runs.
   async server() {
     // The second is the copy that the tests' hosts share.
     for (const old of ['dist/server', '.cache/runtime', 'dist/fleet']) await rm(old, { recursive: true, force: true });
-    const { metafile } = await build({
-      ...common,
-      metafile: true,
-      external: ['@vscode/ripgrep'],
-      entryPoints: { cli: 'server/src/cli/main.ts', host: 'server/src/daemon/main.ts' },
-      outdir: 'dist/server',
-      ...splitForNode,
-    });
+    const cli = await buildProgram({ cli: 'server/src/cli/main.ts' }, startingFrom('server/src/cli/program.ts'));
+    const host = await buildProgram(
+      { host: 'server/src/daemon/main.ts' },
+      startingFrom('server/src/host.ts', { before: ['server/src/daemon/serve.ts', 'server/src/daemon/log.ts'] }),
+    );
+    // For the test of what the command loads.
+    await mkdir('.cache', { recursive: true });
+    await writeFile('.cache/cli-bundle.json', JSON.stringify(cli.outputs));
     // The runner and the workers. Being outside dist/server keeps them out of the VSIX and of the host's copy.
     await build({
       ...common,
@@ -65,7 +84,7 @@ const targets = {
     // The hash names the copy that the host runs from.
     const { version } = JSON.parse(await readFile('package.json', 'utf8'));
     const hash = createHash('sha256').update(version).update(onnx);
-    const outputs = Object.keys({ ...metafile.outputs, ...page.metafile.outputs });
+    const outputs = Object.keys({ ...cli.outputs, ...host.outputs, ...page.metafile.outputs });
     for (const file of outputs.toSorted()) hash.update(await readFile(file));
     await writeFile('dist/server/build.json', JSON.stringify({ version, hash: hash.digest('hex').slice(0, 16) }));
   },

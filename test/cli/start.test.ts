@@ -5,14 +5,14 @@ import { ROOT } from '../support/lab.ts';
 
 describe("the command's start", () => {
   it('loads no library but its parser and its connection', () => {
-    const files = new Set(['cli.mjs']);
-    const libraries = new Set();
+    const outputs = JSON.parse(readFileSync(join(ROOT, '.cache/cli-bundle.json'), 'utf8'));
+    const files = new Set(['dist/server/cli.mjs']);
     for (const file of files) {
-      const code = readFileSync(join(ROOT, 'dist/server', file), 'utf8');
-      for (const [, imported] of code.matchAll(/^(?:import|import .* from|\} from) "\.\/(.+)";$/gm))
-        files.add(imported);
-      for (const [, name] of code.matchAll(/^\/\/ \S*node_modules\/([^/]+)/gm)) libraries.add(name);
+      for (const { path, kind, external } of outputs[file].imports)
+        if (kind === 'import-statement' && !external) files.add(path);
     }
+    const inputs = [...files].flatMap((file) => Object.keys(outputs[file].inputs));
+    const libraries = new Set(inputs.flatMap((path) => /node_modules\/([^/]+)/.exec(path)?.[1] ?? []));
     assert.deepEqual(libraries, new Set(['commander', 'vscode-jsonrpc']));
   });
 });

@@ -1,43 +1,13 @@
 // The `cairn` command. bin/cairn.mjs loads it.
 import { fstatSync } from 'node:fs';
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import { fromWire } from '../../../protocol/errors.ts';
 import { OUTCOME_STATUS } from '../../../protocol/outcomes.ts';
 import { connect, homeOf, type SocketOptions } from '../daemon/connect.ts';
-import { readBuild } from '../daemon/runtime.ts';
-import { addAcp } from './commands/acp.ts';
-import { addAgents } from './commands/agents.ts';
-import { addAnswer } from './commands/answer.ts';
-import { addApprove } from './commands/approve.ts';
-import { addAttach } from './commands/attach.ts';
-import { addAutomations } from './commands/automations/index.ts';
-import { addBackground } from './commands/background.ts';
-import { addChat } from './commands/chat.ts';
-import { addConfig } from './commands/config.ts';
-import { addDeny } from './commands/deny.ts';
-import { addDoctor } from './commands/doctor.ts';
-import { addFleet } from './commands/fleet.ts';
-import { addHost } from './commands/host.ts';
-import { addInbox } from './commands/inbox.ts';
-import { addLogin } from './commands/login.ts';
-import { addMcpServer } from './commands/mcp-server.ts';
-import { addMedia } from './commands/media/index.ts';
-import { addMemory } from './commands/memory/index.ts';
-import { addModels } from './commands/models.ts';
-import { addPlugins } from './commands/plugins.ts';
-import { addRpc } from './commands/rpc.ts';
-import { addRun } from './commands/run.ts';
-import { addServers } from './commands/servers.ts';
-import { addServe } from './commands/serve.ts';
-import { addSessions } from './commands/sessions/index.ts';
-import { addTokens } from './commands/tokens.ts';
-import { addTools } from './commands/tools.ts';
-import { addTrust } from './commands/trust.ts';
-import { addWaits } from './commands/waits.ts';
-import { addWorkflow } from './commands/workflow/index.ts';
-import { examples, type Context } from './context.ts';
+import type { Context } from './context.ts';
 import { Destination } from './destination.ts';
 import { Output } from './output.ts';
+import { programOf } from './program.ts';
 import { BAD_USAGE, statusOfError } from './status.ts';
 
 /** Under npm or a rerun, one Ctrl+C arrives twice: from the terminal, and passed on by the parent. */
@@ -93,46 +63,7 @@ const context: Context = {
   setStatus: (status) => void (process.exitCode = status),
 };
 
-const program = new Command('cairn')
-  .description('A coding agent that shows you each edit before it is written, and loses nothing.')
-  .version(readBuild(host.runtime).version)
-  .enablePositionalOptions()
-  .showHelpAfterError('Add --help for the usage.')
-  .addHelpText('after', examples('cairn chat', 'cairn run "Fix the failing test"'))
-  .exitOverride();
-const COMMANDS = [
-  addChat,
-  addRun,
-  addWaits,
-  addApprove,
-  addDeny,
-  addAnswer,
-  addAttach,
-  addSessions,
-  addWorkflow,
-  addAutomations,
-  addInbox,
-  addMemory,
-  addBackground,
-  addModels,
-  addMedia,
-  addAgents,
-  addTools,
-  addServers,
-  addPlugins,
-  addConfig,
-  addTrust,
-  addDoctor,
-  addAcp,
-  addMcpServer,
-  addServe,
-  addTokens,
-  addLogin,
-  addFleet,
-  addHost,
-  addRpc,
-];
-for (const add of COMMANDS) add(program, context);
+const program = programOf(context, process.argv[2]);
 destination.attach(program);
 
 try {

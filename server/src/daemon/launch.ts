@@ -13,17 +13,24 @@ export interface LaunchOptions {
 }
 
 /**
+ * A host stays for hours and mostly waits, so it gives up some speed of allocation for memory. Left alone, V8 grows a
+ * young generation of 32 MB within one long reply, and glibc keeps an arena for each of its threads.
+ */
+const LEAN = { flags: ['--optimize-for-size'], variables: { MALLOC_ARENA_MAX: '1' } };
+
+/**
  * Starts a host, and resolves once it serves, or has left because another holds the lock.
  * The host reads its fallback environment on stdin, then writes on stdout once it listens, or says on stderr why not.
  */
 export function launchHost({ home, runtime, environment, node }: LaunchOptions): Promise<void> {
   const own = node?.variables ?? {};
   const variables = Object.fromEntries(Object.entries(environment.variables).filter(([name]) => !(name in own)));
-  const child = spawn(node?.path ?? process.execPath, [join(copyRuntime(runtime, home), 'host.mjs'), home], {
+  const entry = join(copyRuntime(runtime, home), 'host.mjs');
+  const child = spawn(node?.path ?? process.execPath, [...LEAN.flags, entry, home], {
     // A folder that is some process's current one cannot be unmounted, nor deleted on Windows.
     cwd: parse(home).root,
     // NODE_OPTIONS is meant for the user's project: its preloads would not resolve here.
-    env: { ...variables, NODE_OPTIONS: undefined, ...own },
+    env: { ...LEAN.variables, ...variables, NODE_OPTIONS: undefined, ...own },
     detached: true,
     windowsHide: true,
   });

@@ -3,7 +3,6 @@ import type { ModelInfo } from '../../../../protocol/methods/models.ts';
 import { examples, type AddCommand } from '../context.ts';
 
 const HEADINGS = ['MODEL', 'WINDOW', '$/M IN', '$/M OUT', 'CAPABILITIES'];
-const ASSUMED = ASSUMED_WINDOW.toLocaleString('en');
 
 export const addModels: AddCommand = (program, context) => {
   program
@@ -27,7 +26,7 @@ export const addModels: AddCommand = (program, context) => {
 
       if (items.some(isAssumed)) {
         stderr.line(
-          `${json ? '' : '* '}An unknown window is taken as ${ASSUMED} tokens. To correct it, set the model's context_window in config.yaml.`,
+          `${json ? '' : '* '}An unknown window is taken as ${ASSUMED_WINDOW.toLocaleString('en')} tokens. To correct it, set the model's context_window in config.yaml.`,
           'dim',
         );
       }
@@ -51,7 +50,9 @@ function rowOf(model: ModelInfo): string[] {
   const dollars = (amount: number | undefined): string =>
     amount?.toLocaleString('en', { minimumFractionDigits: 2, maximumFractionDigits: 3 }) ?? '-';
   const takes = Object.entries(capabilities ?? {}).flatMap(([name, has]) => (has ? name : []));
-  const window = isAssumed(model) ? `*${ASSUMED}` : (contextWindow?.toLocaleString('en') ?? '-');
+  const window = isAssumed(model)
+    ? `*${ASSUMED_WINDOW.toLocaleString('en')}`
+    : (contextWindow?.toLocaleString('en') ?? '-');
   return [id.replace(/\s/g, ' '), window, dollars(price?.input), dollars(price?.output), takes.join(', ') || '-'];
 }
 
