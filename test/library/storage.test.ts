@@ -98,6 +98,8 @@ describe('a stored agent', () => {
     const saved = here.read('agents/..%2Fa%2Fb.json');
     here.write({
       'agents/package.json': '{}',
+      // As a disk that ignores letter case would find it.
+      'mac/..%2FA%2FB.json': saved,
       'bom.json': `\uFEFF${saved.replaceAll('\n', '\r\n')}`,
       'wide.json': Buffer.from(`\uFEFF${saved}`, 'utf16le'),
       'half.json': saved.slice(0, 200),
@@ -108,6 +110,8 @@ describe('a stored agent', () => {
     await assert.rejects(loadFile('half.json'), /half\.json cannot be read as JSON/);
     await assert.rejects(loadFile('wide.json'), /wide\.json cannot be read as JSON in UTF-8/);
     await assert.rejects(loadFile('newer.json'), /A newer Cairn saved/);
+    const namesake = here.agent({ id: '../A/B', storage: { type: 'json', folder: here.path('mac') } });
+    await assert.rejects(namesake.save(), /holds the agent "..\/a\/b"/);
     await assert.rejects(here.agent({ id: 'package', storage }).save(), /package\.json is no saved agent/);
     assert.deepEqual(
       (await Agent.list({ storage })).map(({ id }) => id),

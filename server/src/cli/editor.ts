@@ -5,14 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CairnError, fromWire } from '../../../protocol/errors.ts';
 import type { Context } from './context.ts';
-
-export function decode(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).trimEnd();
-  } catch {
-    throw new CairnError('invalid_params', 'The text is not UTF-8. Save it in that encoding.');
-  }
-}
+import { decode } from './read-import.ts';
 
 /** What could not be saved stays in its file. `otherwise` is what to do without an editor. */
 export async function inEditor<T>(
@@ -32,7 +25,7 @@ export async function inEditor<T>(
     const env = { ...host.environment?.variables, CAIRN_FILE: path };
     const { status } = spawnSync(line, { shell: true, stdio: 'inherit', env });
     if (status !== 0) throw new CairnError('invalid_params', `${editor} failed, so nothing is changed.`);
-    const saved = await save(decode(readFileSync(path)));
+    const saved = await save(decode(readFileSync(path), 'The file').trimEnd());
     rmSync(folder, { recursive: true, force: true });
     return saved;
   } catch (error) {

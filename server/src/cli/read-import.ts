@@ -20,3 +20,20 @@ export async function readImport(file: string | undefined, checkSize: (bytes: nu
   }
   return Buffer.concat(chunks);
 }
+
+export function decode(bytes: Uint8Array, name: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new CairnError('invalid_params', `${name} is not UTF-8 text. Save it as UTF-8.`, { cause });
+  }
+}
+
+/** A file's text, or with -, that of stdin. */
+export async function readText(file: string, megabytes = 1): Promise<string> {
+  const name = file === '-' ? 'What was piped in' : file;
+  const bytes = await readImport(file, (size) => {
+    if (size > megabytes * 2 ** 20) throw new CairnError('too_large', `${name} is over ${megabytes} MB. Give less.`);
+  });
+  return decode(bytes, name);
+}

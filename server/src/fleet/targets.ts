@@ -1,5 +1,6 @@
 // From what the user names to the repositories of a dispatch.
-import { existsSync, readFileSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CairnError, messageOf } from '../../../protocol/errors.ts';
@@ -7,6 +8,7 @@ import { checkRef, checkRepository, isRemote } from './addresses.ts';
 import type { Git } from './git.ts';
 
 const MAX_TARGETS = 1000;
+const MAX_FILE_BYTES = 2 ** 20;
 
 export interface Target {
   /** As the user wrote it. */
@@ -29,9 +31,12 @@ interface Named {
 
 export function readText(file: string): string {
   try {
-    return new TextDecoder().decode(readFileSync(file));
+    if (statSync(file).size > MAX_FILE_BYTES) throw new Error('It is over the limit of 1 MB.');
+    const bytes = readFileSync(file);
+    if (!isUtf8(bytes)) throw new Error('It is not UTF-8 text. Save it as UTF-8.');
+    return new TextDecoder().decode(bytes);
   } catch (cause) {
-    throw new CairnError('not_found', `Cannot read ${file}. ${messageOf(cause)}`, { cause });
+    throw new CairnError('invalid_params', `Cannot read ${file}. ${messageOf(cause)}`, { cause });
   }
 }
 

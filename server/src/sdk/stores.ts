@@ -7,10 +7,10 @@ import type { Client } from '../../../protocol/client.ts';
 import { CairnError, hasCode } from '../../../protocol/errors.ts';
 import { checkExportSize } from '../../../protocol/export-size.ts';
 import type { AgentFile } from '../../../protocol/methods/agents.ts';
+import { allItems } from '../../../protocol/pages.ts';
 import type { GivenAgent, Session } from '../../../protocol/resources.ts';
 import { workspaceOf } from './conversation.ts';
 import { definitionOf, settingsOf, type AgentSettings, type LoadOptions, type Storage } from './options.ts';
-import { allPages } from './pages.ts';
 
 export interface AgentDescription {
   id: string;
@@ -61,7 +61,7 @@ const LEDGER: Store = {
     return { definition, sessionId: session.id };
   },
   describe: async (client, agentId) => describe(await client.call('storedAgent/get', { agentId })),
-  list: async (client) => (await allPages((page) => client.call('storedAgent/list', page))).map(describe),
+  list: async (client) => (await allItems((page) => client.call('storedAgent/list', page))).map(describe),
   async delete(client, agentId) {
     const { warning } = await client.call('storedAgent/delete', { agentId });
     if (warning) process.emitWarning(warning, 'CairnWarning');
@@ -82,7 +82,10 @@ export async function saveFile(client: Client, path: string, sessionId: string):
 }
 
 export async function loadFile(client: Client, path: string, options: LoadOptions): Promise<Loaded> {
-  const file = await read(path);
+  return importFile(client, path, await read(path), options);
+}
+
+async function importFile(client: Client, path: string, file: AgentFile, options: LoadOptions): Promise<Loaded> {
   checkExportSize(Buffer.byteLength(JSON.stringify(file)));
   const { id, trust } = options;
   const overrides = { ...definitionOf(options), ...(id !== undefined && { name: id }) };
@@ -111,15 +114,22 @@ function folderStore(folder: string): Store {
     ...describe({ definition, savedAt }),
     path,
   });
+  /** On macOS and Windows, ids that differ in letter case name one file. */
+  async function readOwn(id: string): Promise<AgentFile> {
+    const file = await read(pathOf(id));
+    const owner = String(file.definition.name);
+    if (owner === id || owner.toLowerCase() !== id.toLowerCase()) return file;
+    const remedy = 'Use that id, or one that differs in more than letter case.';
+    throw new CairnError('invalid_params', `${pathOf(id)} holds the agent "${owner}". ${remedy}`);
+  }
   return {
     async save(client, sessionId, id) {
-      const path = pathOf(id);
       // The folder may hold other JSON: an agent called "package" must not replace package.json.
-      if (existsSync(path)) await read(path);
-      await saveFile(client, path, sessionId);
+      if (existsSync(pathOf(id))) await readOwn(id);
+      await saveFile(client, pathOf(id), sessionId);
     },
-    load: (client, id, options) => loadFile(client, pathOf(id), { ...options, id }),
-    describe: async (_, id) => described(await read(pathOf(id)), pathOf(id)),
+    load: async (client, id, options) => importFile(client, pathOf(id), await readOwn(id), { ...options, id }),
+    describe: async (_, id) => described(await readOwn(id), pathOf(id)),
     async list() {
       const found: AgentDescription[] = [];
       const entries = existsSync(folder) ? await readdir(folder, { withFileTypes: true }) : [];
@@ -132,7 +142,7 @@ function folderStore(folder: string): Store {
     },
     async delete(client, id) {
       const hasFile = existsSync(pathOf(id));
-      if (hasFile) await read(pathOf(id));
+      if (hasFile) await readOwn(id);
       // Memory goes by id, so it is also that of a namesake in SQLite.
       const namesake = await LEDGER.describe(client, id).catch(unlessNotFound);
       if (!namesake) await LEDGER.delete(client, id).catch(hasFile ? unlessNotFound : undefined);

@@ -1,7 +1,6 @@
 // The interactive chat: it joins the keyboard, the screen and a session.
 import { fileURLToPath } from 'node:url';
 import type { Client } from '../../../../protocol/client.ts';
-import { messageOf } from '../../../../protocol/errors.ts';
 import { OUTCOME_STATUS } from '../../../../protocol/outcomes.ts';
 import type { Mode } from '../../../../protocol/resources.ts';
 import { readBuild } from '../../daemon/runtime.ts';
@@ -10,17 +9,17 @@ import { inEditor } from '../editor.ts';
 import type { FollowFlags } from '../follow-run.ts';
 import type { RunFlags } from '../run-flags.ts';
 import { chosenAnswer } from '../waits.ts';
-import { activityRows, SPIN_MS, statusOf } from './activity.ts';
-import { answerOf, Asking } from './asking.ts';
+import { SPIN_MS, statusOf } from './activity.ts';
+import { answerOf } from './asking.ts';
 import { span } from './cells.ts';
 import { findCommand, type Chat } from './commands.ts';
-import { Conversation } from './conversation.ts';
+import type { Conversation } from './conversation.ts';
 import { History } from './history.ts';
 import { Input, type Typed } from './input.ts';
 import { Keyboard } from './keyboard.ts';
 import { Screen, type Frame } from './screen.ts';
-import { Scrollback } from './scrollback.ts';
 import { Suggestions } from './suggestions.ts';
+import { Tab } from './tab.ts';
 import { paintFor, type ThemeName } from './theme.ts';
 
 type Flags = RunFlags & FollowFlags & { theme: ThemeName };
@@ -31,13 +30,6 @@ const NEXT_MODE: Record<Mode, Mode> = { ask: 'accept_edits', accept_edits: 'plan
 const CANCEL_MS = 3000;
 const SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 const NO_MODEL = 'No model is set up. Set a key such as ANTHROPIC_API_KEY and start again, or see "cairn doctor".';
-
-/** All that belongs to the open session. */
-interface Tab {
-  conversation: Conversation;
-  scrollback: Scrollback;
-  asking: Asking;
-}
 
 class TerminalChat implements Chat {
   readonly client: Client;
@@ -54,7 +46,6 @@ class TerminalChat implements Chat {
   /** How many messages the host has yet to take. */
   #unsent = 0;
   #usualModel: string | undefined;
-  #clock = { runId: '', start: 0 };
   /** Takes the place of the status until the next key. */
   #hint = '';
   #lastKey = '';
@@ -67,7 +58,7 @@ class TerminalChat implements Chat {
       this.#compose(),
     );
     this.#history = new History(context.host.home, context.workspace());
-    this.#tab = this.#tabFor(flags);
+    this.#tab = new Tab(context, flags, this.screen);
     const suggestions = new Suggestions(this);
     this.#input = new Input({
       screen: this.screen,
@@ -113,7 +104,7 @@ class TerminalChat implements Chat {
       if (prompt?.trim()) this.#submit({ text: prompt, queue: false, begunAt: undefined });
       const status = await this.#ended.promise;
       this.#input.clear();
-      this.#leave();
+      this.#tab.close();
       return status;
     } finally {
       restore();
@@ -122,12 +113,12 @@ class TerminalChat implements Chat {
 
   async open(session?: string): Promise<void> {
     const { model, mode } = this.conversation;
-    this.#leave();
+    this.#tab.close();
     // An old session keeps its own settings.
     const own = session
       ? { model: undefined, mode: undefined, agent: undefined, readDir: [], writeDir: [] }
       : { model, mode };
-    this.#tab = this.#tabFor({ ...this.#flags, file: undefined, ...own, session });
+    this.#tab = new Tab(this.#context, { ...this.#flags, file: undefined, ...own, session }, this.screen);
     this.screen.gap();
     this.screen.line(session ? `── Session ${session}` : '── New session', 'bold');
     if (session) await this.conversation.open();
@@ -163,47 +154,13 @@ class TerminalChat implements Chat {
     screen.refresh();
   }
 
-  #tabFor(flags: Flags): Tab {
-    const { client, screen } = this;
-    const scrollback = new Scrollback(screen, flags.stream === 'on');
-    const asking = new Asking(client, screen, (wait) => scrollback.markReviewed(wait.itemIds));
-    const conversation = new Conversation(this.#context, flags, {
-      view: (view, patches) => {
-        scrollback.update(view, patches);
-        asking.update(view.state.waits).catch((error: unknown) => this.#report(error));
-        const runId = view.state.run?.id ?? '';
-        if (runId !== this.#clock.runId) {
-          const first = patches ? undefined : view.items.find((item) => item.runId === runId);
-          this.#clock = { runId, start: first ? Date.parse(first.time) : Date.now() };
-        }
-        screen.refresh();
-      },
-      error: (error) => this.#report(error),
-    });
-    return { conversation, scrollback, asking };
-  }
-
-  #leave(): void {
-    const { conversation, scrollback } = this.#tab;
-    conversation.close();
-    scrollback.endReply();
-    if (!conversation.state) return;
-    const { run, session } = conversation.state;
-    const fate = !run ? '' : run.status === 'running' ? 'The run goes on. ' : `The run is ${run.status}. `;
-    this.screen.gap();
-    this.screen.line(`${fate}To come back: cairn chat --session ${session.id}`, 'dim');
-  }
-
   #compose(): Frame {
-    const { conversation, scrollback } = this.#tab;
-    const { view, state, model = this.#usualModel, mode } = conversation;
-    const reply = scrollback.liveRows();
-    const activity = view ? activityRows(view, Date.now() - this.#clock.start, this.screen.columns) : [];
+    const { state, model = this.#usualModel, mode } = this.conversation;
+    const above = this.#tab.liveRows();
     const hint = this.#hint || (this.#input.isInTheWay ? 'To answer, first send this or clear it with Ctrl+U.' : '');
     const isKnown = model !== undefined || state !== undefined;
     const status = hint ? span(`  ${hint}`, 'yellow') : span(isKnown ? `  ${statusOf(model, mode, state)}` : '', 'dim');
     const input = this.#input.layOut([status]);
-    const above = [...reply, ...(reply.length > 0 || !this.screen.isAfterGap ? [[]] : []), ...activity];
     return { rows: [...above, ...input.rows], cursor: { ...input.cursor, row: above.length + input.cursor.row } };
   }
 
@@ -239,7 +196,7 @@ class TerminalChat implements Chat {
     const cancel = async (): Promise<void> => this.offer((await this.conversation.cancel()).join('\n'));
     // It overtakes a slow command, but not the message whose run it is to end.
     if (this.#unsent > 0) this.#inTurn(cancel);
-    else this.#turn = Promise.all([this.#turn, cancel().catch((error: unknown) => this.#report(error))]);
+    else this.#turn = Promise.all([this.#turn, cancel().catch((error: unknown) => this.screen.report(error))]);
   }
 
   /** Raw mode turns the terminal's own Ctrl+Z off. The signal returns once the shell has brought the job back. */
@@ -250,7 +207,9 @@ class TerminalChat implements Chat {
   #inEditor(): void {
     const file = { name: 'message', content: this.#input.message, otherwise: 'type the message here' };
     this.#lendTerminal(() =>
-      inEditor(this.#context, file, async (text) => this.#input.replace(text)).catch((error) => this.#report(error)),
+      inEditor(this.#context, file, async (text) => this.#input.replace(text)).catch((error) =>
+        this.screen.report(error),
+      ),
     );
   }
 
@@ -297,15 +256,11 @@ class TerminalChat implements Chat {
     this.#turn = this.#turn.then(work).then(
       () => this.screen.refresh(),
       (error: unknown) => {
-        this.#report(error);
+        this.screen.report(error);
         this.offer(typed);
         this.#input.closeMenu();
       },
     );
-  }
-
-  #report(error: unknown): void {
-    this.screen.line(messageOf(error), 'red');
   }
 }
 

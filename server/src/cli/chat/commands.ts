@@ -3,10 +3,12 @@ import { ageOf } from '../../../../protocol/age.ts';
 import type { Client } from '../../../../protocol/client.ts';
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { SlashCommand } from '../../../../protocol/methods/commands.ts';
+import { MODES } from '../../../../protocol/modes.ts';
 import { showFiles, showReport } from '../commands/sessions/changes.ts';
 import { describeContext } from '../commands/sessions/context.ts';
 import { parseMode } from '../run-flags.ts';
 import { showEvent } from '../transcript.ts';
+import { modeName } from './activity.ts';
 import { labelled, span } from './cells.ts';
 import type { Conversation } from './conversation.ts';
 import type { Screen } from './screen.ts';
@@ -41,13 +43,6 @@ interface Command extends SlashCommand {
 }
 
 const MAX_SESSIONS = 200;
-
-const MODES: Choice[] = [
-  { value: 'ask', detail: 'Edits and commands ask' },
-  { value: 'accept-edits', detail: 'Edits run unasked' },
-  { value: 'plan', detail: 'Read-only, and ends in a plan to approve' },
-  { value: 'auto', detail: 'Edits and sandboxed commands run unasked' },
-];
 
 const KEYS = [
   ['Enter', 'Send. During a run, steer it'],
@@ -133,7 +128,7 @@ export const COMMANDS: Command[] = [
     name: 'mode',
     argumentHint: 'MODE',
     description: 'Choose what runs unasked',
-    choices: async () => MODES,
+    choices: async () => MODES.map(({ value, meaning }) => ({ value: modeName(value), detail: meaning })),
     run: ({ conversation }, mode) => conversation.setMode(parseMode(mode)),
   },
   {

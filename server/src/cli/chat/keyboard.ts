@@ -27,7 +27,7 @@ export class Keyboard {
   readonly #listener: KeyListener;
   readonly #decoder = new PassThrough();
   /** Defined during a paste, which bypasses the decoder: an escape within it could swallow its end. */
-  #pasted: string | undefined;
+  #pasted: { settled: string; tail: string } | undefined;
   #isTaken = false;
 
   constructor(input: ReadStream, output: WriteStream, listener: KeyListener) {
@@ -36,7 +36,7 @@ export class Keyboard {
     this.#listener = listener;
     emitKeypressEvents(this.#decoder, createInterface({ input: new PassThrough(), escapeCodeTimeout: ESCAPE_MS }));
     this.#decoder.on('keypress', (text: string | undefined, key: Key) => {
-      if (key.name === 'paste-start') this.#pasted = '';
+      if (key.name === 'paste-start') this.#pasted = { settled: '', tail: '' };
       else listener.key(nameOf(key), text && !/\p{Cc}/u.test(text) ? text : undefined);
     });
     input.setEncoding('utf8').on('data', (text: string) => this.#read(text));
@@ -64,11 +64,16 @@ export class Keyboard {
         rest = rest.slice(end);
         continue;
       }
-      const all = this.#pasted + rest;
-      const end = all.indexOf(PASTE_END, this.#pasted.length - PASTE_END.length);
-      this.#pasted = end < 0 ? all : undefined;
-      if (end < 0) return;
-      this.#listener.paste(all.slice(0, end).replace(/\r\n?/g, '\n'));
+      // Searching all of a long paste at each chunk would take quadratic time.
+      const { settled, tail } = this.#pasted;
+      const all = tail + rest;
+      const end = all.indexOf(PASTE_END);
+      if (end < 0) {
+        this.#pasted = { settled: settled + all.slice(0, -PASTE_END.length), tail: all.slice(-PASTE_END.length) };
+        return;
+      }
+      this.#pasted = undefined;
+      this.#listener.paste((settled + all.slice(0, end)).replace(/\r\n?/g, '\n'));
       rest = all.slice(end + PASTE_END.length);
     }
   }

@@ -6,9 +6,9 @@ import { Answer } from '../../../../protocol/methods/waits.ts';
 import { OUTCOME_STATUS } from '../../../../protocol/outcomes.ts';
 import type { Context } from '../context.ts';
 import { answerAndFollow, followRun, type FollowFlags } from '../follow-run.ts';
+import { onTerminal } from '../questions.ts';
 import { openSession, runParams, type RunFlags } from '../run-flags.ts';
 import { statusOfError } from '../status.ts';
-import { withTerminal } from '../terminal.ts';
 
 const Message = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('prompt'), text: z.string() }),
@@ -31,11 +31,9 @@ export function parseMessage(line: string): Message {
 }
 
 /** The terminal is let go between messages, because a run asks on it too. */
-async function* typedLines({ host }: Context): AsyncGenerator<string> {
+async function* typedLines(context: Context): AsyncGenerator<string> {
   for (;;) {
-    const left = new AbortController();
-    const options = { variables: host.environment.variables, signal: left.signal, interrupt: () => left.abort() };
-    const typed = await withTerminal(options, (read) =>
+    const typed = await onTerminal(context, (read) =>
       read('> ').then((line) => (line === undefined ? line : { line })),
     );
     if (typeof typed === 'string') return;

@@ -1,5 +1,6 @@
 // The terminal in two parts: the normal scrollback, which is written once, and a live area below it, which is redrawn.
 import type { WriteStream } from 'node:tty';
+import { messageOf } from '../../../../protocol/errors.ts';
 import { harmless, type Printer, type Style } from '../output.ts';
 import { clip, rowsOf, span, widthOf, type Row } from './cells.ts';
 import type { Paint } from './theme.ts';
@@ -60,6 +61,10 @@ export class Screen implements Printer {
 
   line(text = '', style?: Style): void {
     this.print(rowsOf([style ? span(text, style) : span(text)]));
+  }
+
+  report(error: unknown): void {
+    this.line(messageOf(error), 'red');
   }
 
   gap(): void {

@@ -1,8 +1,10 @@
 import type { RunnerFlags } from '../../fleet/runner.ts';
 import type { WorkerFlags } from '../../fleet/worker.ts';
 import { examples, type AddCommand } from '../context.ts';
+import { wholeNumber } from '../parsers.ts';
+import { collect } from '../run-flags.ts';
 import { addDispatch } from './fleet/dispatch.ts';
-import { collect, wholeNumber, withWorkFlags } from './fleet/flags.ts';
+import { withWorkFlags } from './fleet/flags.ts';
 import { withFleet } from './fleet/load.ts';
 
 const FAREWELL =

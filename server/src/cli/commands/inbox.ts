@@ -3,7 +3,7 @@ import { ageOf } from '../../../../protocol/age.ts';
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { InboxEntry, InboxKind } from '../../../../protocol/methods/inbox.ts';
 import { examples, type AddCommand, type Context } from '../context.ts';
-import { wholeNumber } from '../numbers.ts';
+import { wholeNumber } from '../parsers.ts';
 import type { Output, Style } from '../output.ts';
 
 const STYLES: Partial<Record<InboxKind, Style>> = { waiting: 'yellow', failed: 'red' };

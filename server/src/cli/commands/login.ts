@@ -1,18 +1,15 @@
-import { text } from 'node:stream/consumers';
 import { CairnError } from '../../../../protocol/errors.ts';
 import { hostUrlOf, signOut } from '../../daemon/choice.ts';
 import { signIn } from '../../daemon/connect.ts';
 import { examples, type AddCommand, type Context } from '../context.ts';
-import { withTerminal } from '../terminal.ts';
+import { onTerminal } from '../questions.ts';
+import { readText } from '../read-import.ts';
 
-async function readToken({ host }: Context, url: string): Promise<{ token: string; tokenFrom: string }> {
-  const { variables } = host.environment;
+async function readToken(context: Context, url: string): Promise<{ token: string; tokenFrom: string }> {
+  const { variables } = context.host.environment;
   if (variables.CAIRN_TOKEN?.trim()) return { token: variables.CAIRN_TOKEN, tokenFrom: '$CAIRN_TOKEN' };
-  if (!process.stdin.isTTY) return { token: await text(process.stdin), tokenFrom: 'stdin' };
-  const left = new AbortController();
-  const typed = await withTerminal({ variables, signal: left.signal, interrupt: () => left.abort() }, async (read) => ({
-    token: await read(`Token for ${url}: `, true),
-  }));
+  if (!process.stdin.isTTY) return { token: await readText('-'), tokenFrom: 'stdin' };
+  const typed = await onTerminal(context, async (read) => ({ token: await read(`Token for ${url}: `, true) }));
   return { token: (typeof typed === 'string' ? undefined : typed.token) ?? '', tokenFrom: 'the prompt' };
 }
 

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { InvalidArgumentError, Option } from 'commander';
+import { Option } from 'commander';
 import type { HttpStatus } from '../../../../protocol/methods/http.ts';
 import { ONLY_HERE, openInBrowser, opensOnlyHere } from '../browser.ts';
 import { examples, type AddCommand, type Context } from '../context.ts';
+import { wholeNumber } from '../parsers.ts';
 
 interface Flags {
   port?: number;
@@ -13,11 +14,6 @@ interface Flags {
   link?: boolean;
   stop?: boolean;
   json?: boolean;
-}
-
-function portOf(text: string): number {
-  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('It must be a number from 0 to 65535.');
 }
 
 function explain({ stderr, host }: Context, { auth, workspace }: HttpStatus): void {
@@ -50,7 +46,7 @@ export const addServe: AddCommand = (program, context) => {
   program
     .command('serve')
     .description('turn on HTTP in the shared host, and print its URL')
-    .option('--port <number>', '0 picks a free one (default: 4170)', portOf)
+    .option('--port <number>', '0 picks a free one (default: 4170)', wholeNumber(0, 65_535))
     .option('--bind <address>', 'listen here (default: 127.0.0.1)')
     .option('--no-auth', 'let requests with no token read and run; on loopback only')
     .option('--open', 'open the dashboard in a browser, signed in, and print a link for another')

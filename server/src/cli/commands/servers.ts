@@ -1,9 +1,10 @@
-import { CairnError } from '../../../../protocol/errors.ts';
 import type { ServerInput, ServerStatus } from '../../../../protocol/methods/mcp.ts';
 import { offersOf } from '../../../../protocol/offers.ts';
 import { OUTCOME_STATUS } from '../../../../protocol/outcomes.ts';
 import { openInBrowser } from '../browser.ts';
 import { examples, type AddCommand, type Context } from '../context.ts';
+import { collectNamed } from '../parsers.ts';
+import { onTerminal } from '../questions.ts';
 
 interface Flags {
   json?: boolean;
@@ -30,17 +31,8 @@ function report(context: Context, server: ServerStatus, { json }: Flags): void {
   if (server.status !== 'ready') context.setStatus(OUTCOME_STATUS.failed);
 }
 
-function addInput(given: string, inputs: Record<string, string> = {}): Record<string, string> {
-  const [, id, value = ''] = /^([^=]+)=(.*)$/s.exec(given) ?? [];
-  if (!id) throw new CairnError('invalid_params', 'Write --input as ID=VALUE.');
-  return { ...inputs, [id]: value };
-}
-
 async function askInputs(context: Context, wanted: ServerInput[]): Promise<Record<string, string> | undefined> {
-  const { withTerminal } = await import('../terminal.ts');
-  const left = new AbortController();
-  const options = { variables: context.host.environment.variables, signal: left.signal, interrupt: () => left.abort() };
-  const answers = await withTerminal(options, async (read, output) => {
+  const answers = await onTerminal(context, async (read, output) => {
     const given: [string, string][] = [];
     for (const { id, description = id, password, options: choices } of wanted) {
       output.line(choices ? `${description} (${choices.join(', ')})` : description);
@@ -97,7 +89,7 @@ export const addServers: AddCommand = (program, context) => {
     .command('restart')
     .description("start one afresh, with this shell's variables")
     .argument(...NAME)
-    .option('--input <id=value>', 'the value of an ${input:ID}, which is otherwise asked for', addInput)
+    .option('--input <id=value>', 'the value of an ${input:ID}, which is otherwise asked for', collectNamed)
     .option(...SESSION)
     .option('--json', 'print its status')
     .addHelpText('after', examples('cairn servers restart github'))

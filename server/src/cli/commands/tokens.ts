@@ -2,7 +2,7 @@ import { InvalidArgumentError } from 'commander';
 import type { Scope } from '../../../../protocol/methods/define.ts';
 import type { Token } from '../../../../protocol/methods/http.ts';
 import { examples, type AddCommand } from '../context.ts';
-import { expiryOf } from '../expiry.ts';
+import { expiryOf } from '../parsers.ts';
 
 const SCOPES: readonly Scope[] = ['read', 'run', 'approve', 'admin'];
 

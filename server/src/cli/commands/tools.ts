@@ -1,10 +1,13 @@
-import { text } from 'node:stream/consumers';
 import { byCategory, toolDocs } from '../../../../protocol/catalogue.ts';
-import { CairnError, messageOf } from '../../../../protocol/errors.ts';
+import { CairnError } from '../../../../protocol/errors.ts';
 import type { ToolInfo } from '../../../../protocol/methods/tools.ts';
 import { examples, type AddCommand } from '../context.ts';
 import { followRun } from '../follow-run.ts';
+import { jsonObject } from '../parsers.ts';
+import { readText } from '../read-import.ts';
 import { SESSION_HELP } from '../sessions.ts';
+
+const MAX_INPUT_MEGABYTES = 20;
 
 interface Flags {
   session?: string;
@@ -77,24 +80,13 @@ export const addTools: AddCommand = (program, context) => {
     .option('--json', 'print JSON lines, of which the last is the result')
     .addHelpText('after', examples(`cairn tools run search '{"pattern": "TODO"}'`))
     .action(async (tool: string, given: string, { session: sessionId, yes, json }: Flags) => {
-      const input = parseInput(given === '-' ? await text(process.stdin) : given);
+      const input = jsonObject(
+        given === '-' ? await readText(given, MAX_INPUT_MEGABYTES) : given,
+        '{"path": "README.md"}',
+      );
       const params = { workspace: context.workspace(), sessionId, tool, input, approveAll: yes, overwrite: true };
       await followRun(context, client.call('tool/execute', params), { json, stream: 'off' });
     });
 
   tools.addHelpText('after', examples('cairn tools', `cairn tools run read_file '{"path": "README.md"}'`));
 };
-
-function parseInput(json: string): Record<string, unknown> {
-  try {
-    const input = JSON.parse(json);
-    if (input instanceof Object && !Array.isArray(input)) return input;
-    throw new Error('it is another kind of value');
-  } catch (error) {
-    const example = `'{"path": "README.md"}'`;
-    throw new CairnError(
-      'invalid_params',
-      `The input must be a JSON object, such as ${example} (${messageOf(error)}).`,
-    );
-  }
-}

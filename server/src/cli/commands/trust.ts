@@ -3,6 +3,7 @@ import type { ProjectStatus } from '../../../../protocol/methods/projects.ts';
 import { OUTCOME_STATUS } from '../../../../protocol/outcomes.ts';
 import { examples, type AddCommand, type Context } from '../context.ts';
 import type { Output } from '../output.ts';
+import { confirm } from '../questions.ts';
 
 interface Flags {
   hash?: string;
@@ -45,13 +46,7 @@ function show(output: Output, { settings }: ProjectStatus): void {
 
 /** Gives the hash that the user consents to. */
 async function askConsent(context: Context, status: ProjectStatus): Promise<string | undefined> {
-  const { withTerminal } = await import('../terminal.ts');
-  const left = new AbortController();
-  const options = { variables: context.host.environment.variables, signal: left.signal, interrupt: () => left.abort() };
-  const answer = await withTerminal(options, async (read, output) => {
-    show(output, status);
-    return /^y(es)?$/i.test((await read('Trust these settings? [y/N] ')) ?? '');
-  });
+  const answer = await confirm(context, 'Trust these settings?', (output) => show(output, status));
   if (answer === 'no terminal') {
     show(context.stderr, status);
     context.stderr.line(`To consent:\n  cairn trust --hash ${status.hash}`);

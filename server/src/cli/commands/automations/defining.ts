@@ -1,7 +1,7 @@
 // `cairn automations create` and `edit`.
 import type { Result } from '../../../../../protocol/methods.ts';
 import { examples, type AddCommand, type Context } from '../../context.ts';
-import { wholeNumber } from '../../numbers.ts';
+import { wholeNumber } from '../../parsers.ts';
 import { collect } from '../../run-flags.ts';
 import { settingsOf, taskOf, withDefinitionFlags, type DefinitionFlags } from './definition-flags.ts';
 import { AUTOMATION_HELP, showBriefly } from './showing.ts';

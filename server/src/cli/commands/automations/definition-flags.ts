@@ -1,13 +1,11 @@
 // From flags to an automation's task and settings.
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { CairnError } from '../../../../../protocol/errors.ts';
 import type { Definition, Task } from '../../../../../protocol/methods/automations.ts';
-import { wholeNumber } from '../../numbers.ts';
-import { readImport } from '../../read-import.ts';
+import { collectNamed, wholeNumber } from '../../parsers.ts';
+import { readText } from '../../read-import.ts';
 import { collect, positive } from '../../run-flags.ts';
 import { changed, withTriggerFlags, wrongFlags, type TriggerFlags } from './trigger-flags.ts';
 
-const MAX_PROMPT_BYTES = 400_000;
 const EDITS: Definition['edits'][] = ['worktree', 'in_place', 'none'];
 
 export interface DefinitionFlags
@@ -16,7 +14,7 @@ export interface DefinitionFlags
   promptFile?: string;
   agent?: string | false;
   workflow?: string;
-  param?: string[];
+  param?: Record<string, string>;
   unsetParam?: string[];
   model?: string | false;
   timeout?: number;
@@ -38,7 +36,7 @@ export function withDefinitionFlags(command: Command): Command {
     .option('--prompt-file <path>', 'the same, read now from a file, or with - from stdin')
     .option('--agent <name>', 'a named agent, for the prompt')
     .option('--workflow <name>', 'in place of a prompt, one from "cairn workflow list"')
-    .option('--param <name=value>', 'a param of the workflow (repeatable)', collect)
+    .option('--param <name=value>', 'a param of the workflow (repeatable)', collectNamed)
     .option('-m, --model <provider/model>', "instead of config's");
   return withTriggerFlags(command)
     .optionsGroup('Each occurrence:')
@@ -66,32 +64,16 @@ export function settingsOf(flags: DefinitionFlags): Partial<Omit<Definition, 'na
   return { timeZone, context, approval, edits, retries, timeoutSeconds, mailTo: mailTo === false ? [] : mailTo };
 }
 
-async function readPrompt(file: string): Promise<string> {
-  const bytes = await readImport(file, (size) => {
-    if (size > MAX_PROMPT_BYTES)
-      throw new CairnError('too_large', `${file} is over a prompt's limit of 100,000 characters.`);
-  });
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw wrongFlags(`${file} is not UTF-8 text. Save it as UTF-8.`);
-  }
-}
-
-function paramsOf({ param = [], unsetParam = [] }: DefinitionFlags, old: Task['params']): Task['params'] {
+function paramsOf({ param = {}, unsetParam = [] }: DefinitionFlags, old: Task['params']): Task['params'] {
   const params = new Map(Object.entries(old ?? {}));
   for (const name of unsetParam) if (!params.delete(name)) throw wrongFlags(`It has no param "${name}" to unset.`);
-  for (const given of param) {
-    const [, name, value] = /^([^=]+)=(.*)$/s.exec(given) ?? [];
-    if (!name) throw wrongFlags('Write --param NAME=VALUE, as in since=v1.2.0.');
-    params.set(name, value);
-  }
+  for (const [name, value] of Object.entries(param)) params.set(name, value);
   return params.size > 0 ? Object.fromEntries(params) : undefined;
 }
 
 /** A prompt takes the place of a workflow and its params, and a workflow that of a prompt and its agent. */
 export async function taskOf(flags: DefinitionFlags, old: Task = {}): Promise<Task> {
-  const prompt = flags.promptFile === undefined ? flags.prompt : await readPrompt(flags.promptFile);
+  const prompt = flags.promptFile === undefined ? flags.prompt : await readText(flags.promptFile);
   const { workflow = prompt === undefined ? old.workflow : undefined } = flags;
   const kept = workflow === old.workflow ? old : {};
   return {

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { OUTCOME_STATUS } from '../../../../../protocol/outcomes.ts';
 import { examples, type AddCommand, type Context } from '../../context.ts';
+import { confirm } from '../../questions.ts';
 
 interface Flags {
   yes?: boolean;
@@ -10,13 +11,7 @@ interface Flags {
 }
 
 async function consents(context: Context, notice: string): Promise<boolean> {
-  const { withTerminal } = await import('../../terminal.ts');
-  const left = new AbortController();
-  const options = { variables: context.host.environment.variables, signal: left.signal, interrupt: () => left.abort() };
-  const answer = await withTerminal(options, async (read, output) => {
-    output.line(notice);
-    return /^y(es)?$/i.test((await read('Keep them? [y/N] ')) ?? '');
-  });
+  const answer = await confirm(context, 'Keep them?', (output) => output.line(notice));
   if (answer === true) return true;
   if (answer === 'no terminal') context.stderr.line(`${notice}\nTo consent:\n  cairn automations keep-keys --yes`);
   else context.stderr.line('Nothing was stored.');

@@ -1,8 +1,8 @@
 // `cairn automations list`, `show`, `preview` and `sources`.
 import { fileURLToPath } from 'node:url';
-import type { Automation } from '../../../../../protocol/methods/automations.ts';
+import { allItems } from '../../../../../protocol/pages.ts';
 import { examples, type AddCommand } from '../../context.ts';
-import { wholeNumber } from '../../numbers.ts';
+import { wholeNumber } from '../../parsers.ts';
 import { AUTOMATION_HELP, showBriefly, showFully, showOccurrence, timeIn } from './showing.ts';
 import { triggerOf, withTriggerFlags, type TriggerFlags } from './trigger-flags.ts';
 
@@ -27,13 +27,7 @@ export const addListing: AddCommand = (automations, context) => {
     .addHelpText('after', examples('cairn automations list --all'))
     .action(async ({ all, archived, json }: Flags) => {
       const workspace = all ? undefined : context.workspace();
-      const found: Automation[] = [];
-      let cursor: string | undefined;
-      do {
-        const page = await client.call('automation/list', { workspace, archived, cursor });
-        found.push(...page.items);
-        cursor = page.next;
-      } while (cursor);
+      const found = await allItems((page) => client.call('automation/list', { workspace, archived, ...page }));
       if (json) return stdout.json(found);
       const none = `There are no ${archived ? 'archived ' : ''}automations`;
       if (found.length === 0) stderr.line(all ? `${none}.` : `${none} here. --all looks in every folder.`);

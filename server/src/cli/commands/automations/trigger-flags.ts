@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { CairnError } from '../../../../../protocol/errors.ts';
 import type { Trigger } from '../../../../../protocol/methods/automations.ts';
-import { wholeNumber } from '../../numbers.ts';
+import { wholeNumber } from '../../parsers.ts';
 import { collect } from '../../run-flags.ts';
 
 /** False is from `--no-NAME`, which takes that part away. */

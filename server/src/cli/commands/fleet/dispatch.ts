@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { ageOf } from '../../../../../protocol/age.ts';
 import { CairnError } from '../../../../../protocol/errors.ts';
 import { OUTCOME_STATUS } from '../../../../../protocol/outcomes.ts';
@@ -8,17 +8,12 @@ import type { DispatchFlags, Outcome, Progress } from '../../../fleet/dispatch.t
 import type * as Fleet from '../../../fleet/index.ts';
 import { examples, type AddCommand, type Context } from '../../context.ts';
 import { withFollowFlags, type FollowFlags } from '../../follow-run.ts';
+import { collectNamed, wholeNumber } from '../../parsers.ts';
 import { followProposal } from '../sessions/worktrees.ts';
-import { wholeNumber, withQueue, withWorkFlags } from './flags.ts';
+import { withQueue, withWorkFlags } from './flags.ts';
 import { withFleet } from './load.ts';
 
 const JSON_HELP = 'print JSON lines, of which the last is the result';
-
-function parseParam(given: string, params: Record<string, string> = {}): Record<string, string> {
-  const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(given) ?? [];
-  if (name) return { ...params, [name]: value };
-  throw new InvalidArgumentError('Write NAME=VALUE.');
-}
 
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
@@ -96,7 +91,7 @@ export const addDispatch: AddCommand = (program, context) => {
       .argument('[repository...]', 'a checkout or a URL, perhaps followed by #REF')
       .option('--prompt <text>', 'what an agent is to do in each')
       .option('--workflow <file-or-name>', 'or a workflow: a YAML file here, or a name that each job looks up')
-      .option('--param <name=value>', 'a param of the workflow (repeatable)', parseParam)
+      .option('--param <name=value>', 'a param of the workflow (repeatable)', collectNamed)
       .option('--repos <file>', 'more repositories, one on each line')
       .option('--ref <ref>', "for those that name none (default: a checkout's HEAD, a URL's default branch)")
       .option('-m, --model <provider/model>', "instead of the workers' own"),

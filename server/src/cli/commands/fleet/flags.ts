@@ -1,13 +1,5 @@
-import { InvalidArgumentError, type Command } from 'commander';
-
-export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-export function wholeNumber(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
-  };
-}
+import type { Command } from 'commander';
+import { wholeNumber } from '../../parsers.ts';
 
 export function withQueue(command: Command): Command {
   return command.option(

@@ -1,12 +1,10 @@
 import { extname } from 'node:path';
 import { Option, type Command } from 'commander';
-import { CairnError } from '../../../../../protocol/errors.ts';
 import { examples, type AddCommand, type Context } from '../../context.ts';
-import { readImport } from '../../read-import.ts';
+import { readText } from '../../read-import.ts';
 import { readRecording, whose, withFlags, writerTo, type Flags } from './shared.ts';
 
 const FORMATS = ['mp3', 'wav', 'opus', 'aac', 'flac', 'pcm'] as const;
-const MAX_PIPED_BYTES = 2 ** 20;
 
 export interface SpeakFlags extends Flags {
   out: string;
@@ -38,10 +36,6 @@ export async function speakTo(context: Context, text: string, flags: SpeakFlags)
   else if (out !== '-') context.stderr.line(`Saved ${out} (${mediaType}, ${bytes.length.toLocaleString('en')} bytes).`);
 }
 
-function refuseLong(bytes: number): void {
-  if (bytes > MAX_PIPED_BYTES) throw new CairnError('invalid_params', 'That is too long to speak. Split the text.');
-}
-
 export const addSpeech: AddCommand = (program, context) => {
   withFlags(program.command('transcribe'), 'an object with the text')
     .description('print the words of a recording')
@@ -64,6 +58,6 @@ export const addSpeech: AddCommand = (program, context) => {
       examples('cairn speak "The build passed." --out done.mp3', 'cairn speak - --out notes.wav < notes.txt'),
     )
     .action(async (text: string, flags: SpeakFlags) =>
-      speakTo(context, text === '-' ? (await readImport(text, refuseLong)).toString() : text, flags),
+      speakTo(context, text === '-' ? await readText(text) : text, flags),
     );
 };

@@ -1,10 +1,12 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { Memory } from '../../../../../protocol/methods/memory.ts';
-import { examples, type AddCommand, type Context } from '../../context.ts';
+import { allItems } from '../../../../../protocol/pages.ts';
+import { examples, type AddCommand } from '../../context.ts';
 import type { Output } from '../../output.ts';
 import { inEditor } from '../../editor.ts';
+import { wholeNumber } from '../../parsers.ts';
 
-const PAGE = 500;
+const MAX_HITS = 500;
 const MAX_SHOWN_CHARACTERS = 600;
 const EXPIRES = 'forget it then, such as 2027-01-31, or after a span, such as 30d';
 
@@ -15,27 +17,6 @@ interface Flags {
   agent?: string;
   limit?: number;
   json?: boolean;
-}
-
-function count(most: number): (value: string) => number {
-  return (value) => {
-    if (/^[1-9]\d*$/.test(value) && Number(value) <= most) return Number(value);
-    throw new InvalidArgumentError(`Give a whole number ${most === Infinity ? 'above 0' : `from 1 to ${most}`}.`);
-  };
-}
-
-export async function* memoriesOf(
-  context: Context,
-  { agent, oldestFirst, limit = Infinity }: { agent?: string; oldestFirst?: boolean; limit?: number },
-): AsyncGenerator<Memory> {
-  const filter = { workspace: context.workspace(), agent, oldestFirst };
-  let cursor: string | undefined;
-  do {
-    const page = await context.client.call('memory/list', { ...filter, cursor, limit: Math.min(PAGE, limit) });
-    yield* page.items;
-    limit -= page.items.length;
-    cursor = page.next;
-  } while (cursor && limit > 0);
 }
 
 function show(output: Output, { id, time, source, origin, sessionId, agent, expires, content }: Memory): void {
@@ -77,7 +58,7 @@ export const addArchive: AddCommand = (memory, context) => {
 
   listing(memory.command('search').description('find memories by their words, and with an embedding model by meaning'))
     .argument('<query...>')
-    .option('-k, --limit <count>', 'at most this many, instead of memory.retrieval_k', count(PAGE))
+    .option('-k, --limit <count>', 'at most this many, instead of memory.retrieval_k', wholeNumber(1, MAX_HITS))
     .addHelpText('after', examples('cairn memory search "how do we deploy?" -k 3', 'cairn memory search -- --force'))
     .action(async (words: string[], { limit: k, agent, json }: Flags) => {
       const query = words.join(' ');
@@ -94,11 +75,11 @@ export const addArchive: AddCommand = (memory, context) => {
     });
 
   listing(memory.command('list').description('list the memories, the last stored first'))
-    .option('-n, --limit <count>', 'at most this many', count(Infinity))
+    .option('-n, --limit <count>', 'at most this many', wholeNumber(1))
     .addHelpText('after', examples('cairn memory list -n 20'))
     .action(async (flags: Flags) => {
-      const items: Memory[] = [];
-      for await (const item of memoriesOf(context, flags)) items.push(item);
+      const filter = { workspace: context.workspace(), agent: flags.agent };
+      const items = await allItems((page) => client.call('memory/list', { ...filter, ...page }), flags.limit);
       if (flags.json) return stdout.json(items);
       if (items.length === 0) stderr.line('This project has no memories.');
       for (const item of items) show(stdout, item);

@@ -1,10 +1,10 @@
-import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { CairnError } from '../../../../../protocol/errors.ts';
 import type { CoreBlock } from '../../../../../protocol/methods/blocks.ts';
 import { examples, type AddCommand } from '../../context.ts';
+import { readText } from '../../read-import.ts';
 import { findSession, SESSION_HELP } from '../../sessions.ts';
-import { decode, inEditor } from '../../editor.ts';
+import { inEditor } from '../../editor.ts';
 
 interface Flags {
   session?: string;
@@ -94,7 +94,7 @@ function usageOf({ tokens, size }: CoreBlock): string {
 
 /** An empty pipe is more likely a failed command than a wish to erase the block. */
 async function readStdin(): Promise<string> {
-  const text = process.stdin.isTTY ? '' : decode(await buffer(process.stdin));
+  const text = process.stdin.isTTY ? '' : (await readText('-')).trimEnd();
   if (text) return text;
   throw new CairnError('invalid_params', 'Give the text as an argument or on stdin. To empty the block, give "".');
 }

@@ -1,7 +1,7 @@
 import { checkImportSize } from '../../../../../protocol/export-size.ts';
+import { eachItem } from '../../../../../protocol/pages.ts';
 import { examples, type AddCommand } from '../../context.ts';
 import { readImport } from '../../read-import.ts';
-import { memoriesOf } from './archive.ts';
 import { followIndexing } from './status.ts';
 
 export const addTransfer: AddCommand = (memory, context) => {
@@ -33,6 +33,8 @@ export const addTransfer: AddCommand = (memory, context) => {
     .option('--json', 'the same')
     .addHelpText('after', examples('cairn memory export > memories.jsonl'))
     .action(async ({ agent }: { agent?: string }) => {
-      for await (const item of memoriesOf(context, { agent, oldestFirst: true })) stdout.json(item);
+      const filter = { workspace: context.workspace(), agent, oldestFirst: true };
+      for await (const item of eachItem((page) => client.call('memory/list', { ...filter, ...page })))
+        stdout.json(item);
     });
 };

@@ -1,12 +1,14 @@
-import { relative, resolve } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Option } from 'commander';
 import { CairnError } from '../../../../../protocol/errors.ts';
 import type { ChangedFile, RewindReport } from '../../../../../protocol/methods/changes.ts';
 import { OUTCOME_STATUS } from '../../../../../protocol/outcomes.ts';
 import { examples, type AddCommand, type Context } from '../../context.ts';
-import type { Printer, Style } from '../../output.ts';
+import type { Printer } from '../../output.ts';
+import { confirm } from '../../questions.ts';
 import { findSession, SESSION_HELP } from '../../sessions.ts';
+import { showDiff } from '../../waits.ts';
 
 interface Flags {
   to?: string;
@@ -17,12 +19,8 @@ interface Flags {
   json?: boolean;
 }
 
-const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
-
 export function showFiles(output: Printer, files: ChangedFile[], uncovered: string[]): void {
-  for (const { diff = '' } of files) {
-    for (const line of diff.match(/[^\n]+/g) ?? []) output.line(line.replace(/\r$/, ''), DIFF_STYLES[line.charAt(0)]);
-  }
+  for (const { diff } of files) if (diff) showDiff(output, diff);
   for (const { operation, path, added, removed, binary, unsaved, conflict } of files) {
     const size = binary ? 'binary' : `+${added} -${removed}`;
     output.line(`${operation.padEnd(6)}  ${path}  (${size}${unsaved ? ', unsaved in the editor' : ''})`);
@@ -37,20 +35,14 @@ export function showReport(output: Printer, { files, conflicts, uncovered, promp
   if (prompt !== undefined) output.line(`The prompt: ${prompt}`, 'dim');
 }
 
-async function confirm(context: Context, preview: RewindReport, json: boolean | undefined): Promise<boolean> {
-  const { withTerminal } = await import('../../terminal.ts');
-  const left = new AbortController();
-  const options = { variables: context.host.environment.variables, signal: left.signal, interrupt: () => left.abort() };
+async function isWanted(context: Context, preview: RewindReport, json: boolean | undefined): Promise<boolean> {
   const subject = { files: 'the files', conversation: 'the conversation', both: 'the files and the conversation' };
-  const answer = await withTerminal(options, async (read, output) => {
-    showReport(output, preview);
-    return /^y(es)?$/i.test((await read(`Rewind ${subject[preview.what]}? [y/N] `)) ?? '');
-  });
+  const answer = await confirm(context, `Rewind ${subject[preview.what]}?`, (output) => showReport(output, preview));
   if (answer === true) return true;
   if (json) context.stdout.json(preview);
   else if (answer === 'no terminal') showReport(context.stdout, preview);
   context.stderr.line(`Nothing was changed.${answer === 'no terminal' ? ' To rewind, add --yes.' : ''}`);
-  context.setStatus(left.signal.aborted ? OUTCOME_STATUS.cancelled : OUTCOME_STATUS.approval_required);
+  context.setStatus(answer === 'interrupted' ? OUTCOME_STATUS.cancelled : OUTCOME_STATUS.approval_required);
   return false;
 }
 
@@ -59,10 +51,12 @@ async function rewind(context: Context, idOrName: string, { to, undo, only, path
   const { id: sessionId, workspace } = await findSession(context, idOrName);
   // Outside the session's folder, paths are as `changes` lists them.
   const here = fileURLToPath(context.workspace());
-  const isInside = !relative(fileURLToPath(workspace), here).startsWith('..');
+  const way = relative(fileURLToPath(workspace), here);
+  // On Windows, the way to another drive is absolute.
+  const isInside = way.split(sep)[0] !== '..' && !isAbsolute(way);
   const request = { sessionId, to, undo, what: only, paths: path?.map((it) => (isInside ? resolve(here, it) : it)) };
   const preview = yes ? undefined : await client.call('session/previewRewind', { ...request, diffs: true });
-  if (preview && !(await confirm(context, preview, json))) return;
+  if (preview && !(await isWanted(context, preview, json))) return;
   const done = await client.call('session/rewind', { ...request, token: preview?.token });
   if (path && done.files.length + done.conflicts.length === 0) {
     throw new CairnError(

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import type { Item } from '../../../../../protocol/items.ts';
-import type { Session } from '../../../../../protocol/resources.ts';
+import { allItems } from '../../../../../protocol/pages.ts';
 import { examples, type AddCommand, type Context } from '../../context.ts';
-import { wholeNumber } from '../../numbers.ts';
+import { wholeNumber } from '../../parsers.ts';
 import type { Output } from '../../output.ts';
 import { findSession, SESSION_HELP, sessionLine } from '../../sessions.ts';
 
-const PAGE = 500;
+const MAX_HITS = 500;
 
 interface Flags {
   all?: boolean;
@@ -35,18 +35,8 @@ export const addFinding: AddCommand = (sessions, context) => {
   withFilter(sessions.command('list').description("list this folder's sessions, the latest active first"))
     .addHelpText('after', examples('cairn sessions list --all -n 10'))
     .action(async (flags: Flags) => {
-      const { limit = Infinity } = flags;
-      const found: Session[] = [];
-      let cursor: string | undefined;
-      do {
-        const page = await client.call('session/list', {
-          ...filterOf(context, flags),
-          cursor,
-          limit: Math.min(PAGE, limit - found.length),
-        });
-        found.push(...page.items);
-        cursor = page.next;
-      } while (cursor && found.length < limit);
+      const filter = filterOf(context, flags);
+      const found = await allItems((page) => client.call('session/list', { ...filter, ...page }), flags.limit);
       if (flags.json) return stdout.json(found);
       if (found.length === 0) sayNone('There are no sessions', flags);
       for (const session of found) stdout.line(sessionLine(session));
@@ -56,7 +46,7 @@ export const addFinding: AddCommand = (sessions, context) => {
     .argument('<words...>', 'what one message must hold')
     .addHelpText('after', examples('cairn sessions search rate limit'))
     .action(async (words: string[], flags: Flags) => {
-      const limit = flags.limit && Math.min(flags.limit, PAGE);
+      const limit = flags.limit && Math.min(flags.limit, MAX_HITS);
       const { items } = await client.call('session/search', {
         ...filterOf(context, flags),
         query: words.join(' '),

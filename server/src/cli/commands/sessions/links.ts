@@ -1,7 +1,8 @@
 import type { Share } from '../../../../../protocol/methods/links.ts';
+import { allItems } from '../../../../../protocol/pages.ts';
 import { ONLY_HERE, opensOnlyHere } from '../../browser.ts';
 import { examples, type AddCommand } from '../../context.ts';
-import { expiryOf } from '../../expiry.ts';
+import { expiryOf } from '../../parsers.ts';
 import { findSession, SESSION_HELP } from '../../sessions.ts';
 import { withRedaction, type Redaction } from './sharing.ts';
 
@@ -45,13 +46,7 @@ export const addLinks: AddCommand = (sessions, context) => {
     .addHelpText('after', examples('cairn sessions share list'))
     .action(async (idOrName: string | undefined, { json }: { json?: boolean }) => {
       const sessionId = idOrName && (await findSession(context, idOrName)).id;
-      const all: Share[] = [];
-      let cursor: string | undefined;
-      do {
-        const { items, next } = await client.call('share/list', { sessionId, cursor });
-        all.push(...items);
-        cursor = next;
-      } while (cursor);
+      const all = await allItems((page) => client.call('share/list', { sessionId, ...page }));
       if (json) return stdout.json(all);
       if (all.length === 0) stderr.line('There are no share links. "cairn sessions share ID" makes one.');
       for (const each of all) stdout.line(describe(each));

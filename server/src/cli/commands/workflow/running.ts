@@ -1,10 +1,11 @@
 // `cairn workflow run`, `replay`, `send` and `check`.
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { CairnError } from '../../../../../protocol/errors.ts';
 import type { Params } from '../../../../../protocol/methods.ts';
 import type { Mode } from '../../../../../protocol/resources.ts';
 import { examples, type AddCommand, type Context } from '../../context.ts';
 import { followRun, withFollowFlags, type FollowFlags, type Target } from '../../follow-run.ts';
+import { collectNamed } from '../../parsers.ts';
 import { parseMode, withLimitFlags, type LimitFlags } from '../../run-flags.ts';
 import { BAD_USAGE } from '../../status.ts';
 import { isFile, readWorkflowFile } from './file.ts';
@@ -19,12 +20,6 @@ interface RunFlags extends Flags {
   param?: Record<string, string>;
   session?: string;
   mode?: Mode;
-}
-
-function parseParam(given: string, params: Record<string, string> = {}): Record<string, string> {
-  const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(given) ?? [];
-  if (!name) throw new InvalidArgumentError('Write NAME=VALUE, as in since=v1.2.0.');
-  return { ...params, [name]: value };
 }
 
 /** What is no JSON is text. */
@@ -80,7 +75,7 @@ export const addRunning: AddCommand = (workflow, context) => {
   withFlags(workflow.command('run'))
     .description('check a workflow, run it, and follow it until it ends or needs you')
     .argument('<file-or-name>', 'a YAML file, - for stdin, or a name from "cairn workflow list"')
-    .option('--param <name=value>', 'a param (repeatable)', parseParam)
+    .option('--param <name=value>', 'a param (repeatable)', collectNamed)
     .option('--session <id-or-name>', 'run it in this session, or create that')
     .option('--mode <mode>', "set the session's mode: ask, accept-edits, plan or auto", parseMode)
     .addHelpText('after', examples('cairn workflow run release.yaml --param since=v1.2.0 --yes'))
