@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { cairn, jsonLines } from '../support/cli.ts';
@@ -99,14 +99,15 @@ describe('a fork in a worktree', () => {
     );
 
     const { status, stdout, stderr } = await worktree('apply', it.sessionId, '--yes');
-    assert.deepEqual([status, stdout], [1, 'Brought back 4 of 4 files.\n']);
-    assert.match(stderr, /clash: conflict[^]*image: it is a binary[^]*run: whether it is executable/);
+    assert.deepEqual([status, stdout], [1, 'Brought back 4 of 4 files. Set which files are executable.\n']);
+    assert.equal(statSync(lab.path('run')).mode & 0o100, 0o100);
+    assert.match(stderr, /clash: conflict[^]*image: it is a binary/);
     assert.deepEqual(
       ['both', 'clash', 'd/new', 'empty', 'mine'].map((path) => lab.read(path)),
       ['0\r\n1\r\n2\r\n1\r\nnew\r\n2\r\n3\r\n', 'z\n', 'n\n', 'e', 'more\n'],
     );
     assert.deepEqual([existsSync(lab.path('gone')), lab.model.requests.length], [false, 0]);
-    assert.match((await worktree('remove', it.sessionId)).stderr, /not brought back: clash, image, run\./);
+    assert.match((await worktree('remove', it.sessionId)).stderr, /not brought back: clash, image\./);
     assert.equal((await worktree('remove', it.sessionId, '--force')).status, 0);
   });
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { cairn, jsonLines, startCairn, startProgram } from '../support/cli.ts';
 import { clonesOf, commit, git, stop } from '../support/fleet.ts';
@@ -17,8 +17,8 @@ describe('cairn dispatch', () => {
     const asked = gate();
     lab.model.script(
       calls(read('a.txt')),
-      calls(edit('a.txt', 'one', 'ONE'), write('src/new.txt', 'new\n')),
-      calls(shell(String.raw`rm old.txt; echo theirs > clash.txt; printf '\0' > data.bin`)),
+      calls(edit('a.txt', 'one', 'ONE'), write("src/it's new", 'new\n')),
+      calls(shell(String.raw`rm old.txt; echo theirs > clash.txt; printf '\0' > data.bin; chmod +x src/*`)),
       'Changed the API.',
       () => (asked.open(), { raw: [], hold: true }),
       'Nothing to do.',
@@ -69,10 +69,11 @@ describe('cairn dispatch', () => {
     );
     for (let next = result; next.wait; next = await client.call('run/wait', { runId: result.runId }))
       await client.call('wait/answer', { waitId: next.wait.id, decision: 'approve' });
+    assert.equal(statSync(lab.path("api/src/it's new")).mode & 0o100, 0o100);
     assert.deepEqual(
       [
         lab.read('api/a.txt'),
-        lab.read('api/src/new.txt'),
+        lab.read("api/src/it's new"),
         lab.read('api/clash.txt'),
         existsSync(lab.path('api/old.txt')),
       ],

@@ -16,7 +16,8 @@ import { worktreeOf } from './places.ts';
 type Step = [tool: string, input: { path: string } & Record<string, string>];
 
 /** Edits that follow one another are one review. */
-const ORDER = ['read_file', 'edit_file', 'write_file', 'delete_file'];
+const ORDER = ['read_file', 'edit_file', 'write_file', 'delete_file', 'run_command'];
+const WRITING_TOOLS = ['files/edit_file', 'files/write_file', 'files/delete_file', 'shell/run_command'];
 
 const plain = (text: string): string => text.replaceAll('\r\n', '\n');
 
@@ -36,21 +37,44 @@ function replacement(before: string, after: string): { old_text: string; new_tex
   }
 }
 
-function plan({ path, base, original, worktree, modeChanged }: Compared): { steps: Step[]; reason?: string } {
+/** Windows has no such bit. In these folders every change asks, and `--yes` would approve a command. */
+const canChangeMode = (path: string): boolean => process.platform !== 'win32' && !/(^|\/)\.(cairn|git)\//i.test(path);
+
+/** No file tool sets a mode. A command is shown before it runs, and a rewind takes it back. */
+function modeSteps(files: Compared[]): [tool: string, input: object][] {
+  return [...Map.groupBy(files, ({ isExecutable }) => (isExecutable ? '+x' : 'a-x'))].map(([mode, group]) => {
+    const words = group.map(({ path }) => `'./${path.replaceAll("'", `'\\''`)}'`);
+    return ['run_command', { command: `chmod ${mode} ${words.join(' ')}` }];
+  });
+}
+
+interface Plan {
+  steps: Step[];
+  setsMode?: boolean;
+  /** Why some or all of the change is left out. */
+  reason?: string;
+}
+
+function plan({ path, base, original, worktree, modeChanged }: Compared): Plan {
   if (base === undefined || original === undefined || worktree === undefined)
     return { steps: [], reason: 'it is a binary file, a link, or too large to review' };
   const after = merged(base, worktree, original);
   if (after === undefined) return { steps: [], reason: 'conflict: both changed it in the same place' };
-  const reason = modeChanged ? 'whether it is executable must be set by hand' : undefined;
-  if (after === original) return { steps: [], reason };
+  // What the original has deleted has no mode.
+  const setsMode = modeChanged && after !== null && canChangeMode(path);
+  const mode = {
+    setsMode,
+    reason: modeChanged && !setsMode ? 'whether it is executable must be set by hand' : undefined,
+  };
+  if (after === original) return { steps: [], ...mode };
   // With "./", a name that starts with ~ is no home folder.
   const named = { path: path.startsWith('~') ? `./${path}` : path };
   if (after === null) return { steps: [['delete_file', named]] };
   const write: Step = ['write_file', { ...named, content: after }];
-  if (original === null) return { steps: [write], reason };
-  if (original === '') return { steps: [['read_file', named], write], reason };
+  if (original === null) return { steps: [write], ...mode };
+  if (original === '') return { steps: [['read_file', named], write], ...mode };
   if (plain(original) === plain(after)) return { steps: [], reason: 'only its line endings changed' };
-  return { steps: [['edit_file', { ...named, ...replacement(original, after) }]], reason };
+  return { steps: [['edit_file', { ...named, ...replacement(original, after) }]], ...mode };
 }
 
 export interface Proposal {
@@ -75,8 +99,7 @@ export async function propose(
 ): Promise<Result<'worktree/apply'>> {
   const plans = compared.filter(isPending).map((file) => ({ ...file, ...plan(file) }));
   const leftOut = [...skipped, ...plans.flatMap(({ path, reason }) => (reason ? { path, reason } : []))];
-  const calls = plans
-    .flatMap(({ steps }) => steps)
+  const calls = [...plans.flatMap(({ steps }) => steps), ...modeSteps(plans.filter(({ setsMode }) => setsMode))]
     .toSorted(([a], [b]) => ORDER.indexOf(a) - ORDER.indexOf(b))
     .map(([name, input], at): CallPart => ({ type: 'call', id: `call_${at}`, name, arguments: JSON.stringify(input) }));
   if (calls.length === 0) return { leftOut };
@@ -87,8 +110,8 @@ export async function propose(
   await offering?.(id, offered);
 
   const startedAt = new Date().toISOString();
-  const asked = alwaysAsk ? ORDER.filter((name) => name !== 'read_file') : [];
-  const toolModes = Object.fromEntries(asked.map((name) => [`local:files/${name}`, 'ask' as const]));
+  const asked = alwaysAsk ? WRITING_TOOLS : [];
+  const toolModes = Object.fromEntries(asked.map((tool) => [`local:${tool}`, 'ask' as const]));
   const settings = { model: BRINGING_BACK, pins: { toolModes }, approveAll, startedAt, workspace };
   const text = leftOut.map(({ path, reason }) => `Left out ${path}: ${reason}.`).join('\n');
   return db.durably(() => {

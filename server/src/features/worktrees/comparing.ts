@@ -26,6 +26,7 @@ export interface Compared {
   worktree: string | null | undefined;
   /** The worktree made it executable, or took that away, and the original has not. */
   modeChanged: boolean;
+  isExecutable: boolean;
 }
 
 /** Unlike a rewind, it reads a file of any size. */
@@ -93,14 +94,15 @@ export function compareEntries(
   { base, original, worktree }: Record<'base' | 'original' | 'worktree', Entry>,
   encoding: string,
 ): Compared {
-  const isProgram = worktree?.mode === 'executable';
+  const isExecutable = worktree?.mode === 'executable';
   return {
     path,
     changedIn: isSame(base, original) ? 'worktree' : isSame(base, worktree) ? 'original' : 'both',
     base: textIn(base, encoding),
     original: textIn(original, encoding),
     worktree: textIn(worktree, encoding),
-    modeChanged: !!worktree && [base, original].every((it) => (it?.mode === 'executable') !== isProgram),
+    modeChanged: !!worktree && [base, original].every((it) => (it?.mode === 'executable') !== isExecutable),
+    isExecutable,
   };
 }
 
