@@ -35,7 +35,7 @@ export const Mode = z
   );
 export type Mode = z.infer<typeof Mode>;
 
-export const ReasoningEffort = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh']);
+export const ReasoningEffort = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']);
 
 export const MediaRoute = z.enum(MEDIA_ROUTES);
 export type MediaRoute = z.infer<typeof MediaRoute>;

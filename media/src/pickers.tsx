@@ -17,6 +17,7 @@ const EFFORTS: Choice<Pins['reasoningEffort']>[] = [
   { value: 'medium', name: 'Medium' },
   { value: 'high', name: 'High' },
   { value: 'xhigh', name: 'Extra high' },
+  { value: 'max', name: 'Maximum' },
 ];
 
 export interface PickerProps {

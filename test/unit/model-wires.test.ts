@@ -105,8 +105,7 @@ for (const type of TYPES) {
     it('counts tokens, and prices the cached ones (B11)', async () => {
       const provider = withModel({ price: { input: 1000, output: 2000, cache_read: 100 } });
       const { usage } = await (await openStrict(type, ['Hi'], { provider })).ask();
-      const expected = type === 'ollama' ? { cost: 1.2 } : { cachedTokens: 600, cost: 0.66 };
-      assert.deepEqual(usage, { inputTokens: 1000, outputTokens: 100, ...expected });
+      assert.deepEqual(usage, { inputTokens: 1000, outputTokens: 100, cachedTokens: 600, cost: 0.66 });
     });
 
     it('has one retry layer, which heeds Retry-After (B13)', async () => {

@@ -4,12 +4,13 @@ import { CairnError } from '../../../protocol/errors.ts';
 import type { Usage } from '../../../protocol/resources.ts';
 import type { ModelSettings } from '../config/models.ts';
 import { addUsage } from '../ledger/usage.ts';
+import { parseJson } from '../text/json.ts';
 import { tryOnce, type Candidate } from './attempt.ts';
-import { Failure, parseJson, VERDICTS } from './failure.ts';
+import { Failure } from './failure.ts';
 import { textOf, type Model, type ModelReply, type ModelRequest, type ReplyListener } from './model.ts';
+import { delayAfter } from './retries.ts';
 import { usageOf } from './tokens.ts';
 
-const MAX_WAIT_MS = 60_000;
 const TRIES_BEFORE_FALLBACK = 2;
 // OpenAI refuses JSON mode unless the prompt asks for JSON, and some providers have no such mode.
 const ASK_FOR_JSON = 'Give your final answer as one JSON object, with nothing around it.';
@@ -57,7 +58,7 @@ export function assembleModel(first: Candidate, fallbacks: readonly Fallback[]):
       for (;;) {
         try {
           const maxTries = waiting.length > 0 ? TRIES_BEFORE_FALLBACK : Infinity;
-          const reply = await withRetries(current, request, { listener, signal, maxTries, spent });
+          const reply = await askCandidate(current, request, { listener, signal, maxTries, spent });
           return { ...reply, usage: spent.reduce(addUsage), ...(current !== first && { fallback: current.name }) };
         } catch (failure) {
           if (!(failure instanceof Failure)) throw failure;
@@ -79,7 +80,7 @@ interface Asking {
   spent: Usage[];
 }
 
-async function withRetries(
+async function askCandidate(
   candidate: Candidate,
   asked: ModelRequest,
   { listener, signal, maxTries, spent }: Asking,
@@ -111,16 +112,6 @@ async function withRetries(
       await sleep(delayMs, undefined, { signal }).catch(() => signal.throwIfAborted());
     }
   }
-}
-
-/** Throws when there is to be no other try. */
-function delayAfter(failure: Failure, tries: number, maxTries: number): number {
-  const verdict = VERDICTS[failure.kind];
-  if (tries >= Math.min(verdict.tries, maxTries)) throw failure;
-  const delayMs = Math.ceil(failure.retryAfterMs ?? verdict.firstDelayMs * 2 ** (tries - 1));
-  if (delayMs <= MAX_WAIT_MS) return delayMs;
-  const advice = `It asks for a wait of ${Math.ceil(delayMs / 60_000)} minutes: try again then, or use another model.`;
-  throw new Failure('final', `${failure.message} ${advice}`);
 }
 
 function systemWith(system: string, { system_prompt: snippet, ...settings }: ModelSettings): string {

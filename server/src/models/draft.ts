@@ -1,4 +1,5 @@
 // A reply as it arrives. Every wire format writes into one, so that all are heard, timed and bounded alike.
+import * as z from 'zod';
 import type { ModelSettings } from '../config/models.ts';
 import type { LookUp } from './facts.ts';
 import { Failure } from './failure.ts';
@@ -6,6 +7,10 @@ import type { CallPart, ModelRequest, ReplyListener, ReplyPart } from './model.t
 import type { Server } from './server.ts';
 
 export const MAX_REPLY_CHARACTERS = 16 * 1024 * 1024;
+const MAX_REPLY_PARTS = 10_000;
+
+/** A count or a cost, as a server reports it. A wrong one is no reason to lose the reply. */
+export const Amount = z.number().min(0).max(Number.MAX_SAFE_INTEGER).optional().catch(undefined);
 
 export type ProsePart = Exclude<ReplyPart, CallPart>;
 
@@ -66,14 +71,11 @@ export class Draft {
   }
 
   start(type: ProsePart['type']): ProsePart {
-    const part = { type, text: '' };
-    this.parts.push(part);
-    return part;
+    return this.#add({ type, text: '' });
   }
 
   startCall(id: string, name: string): CallPart {
-    const part: CallPart = { type: 'call', id, name, arguments: '' };
-    this.parts.push(part);
+    const part = this.#add<CallPart>({ type: 'call', id, name, arguments: '' });
     this.calls.push(part);
     return part;
   }
@@ -98,5 +100,13 @@ export class Draft {
 
   notice(text: string): void {
     this.#listener.notice(text);
+  }
+
+  #add<Part extends ReplyPart>(part: Part): Part {
+    if (this.parts.push(part) <= MAX_REPLY_PARTS) return part;
+    throw new Failure(
+      'final',
+      'The reply is over the limit of 10,000 calls and blocks. Set max_tokens to end it sooner.',
+    );
   }
 }

@@ -124,7 +124,7 @@ export async function openEmbeddings(
     withRetries(
       () => ask(texts, options),
       options.signal,
-      () => options.retries,
+      () => (options.retries ? Infinity : 1),
     ).catch((error: unknown) => {
       if (!(error instanceof Failure)) throw error;
       const { code, message, data } = server.reportAside(error);

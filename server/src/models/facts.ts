@@ -11,6 +11,8 @@ export interface Facts {
   largestWindow?: number;
   price?: Price;
   capabilities?: Capabilities;
+  /** The levels of reasoning that it takes by name, from a server that says. */
+  efforts?: string[];
 }
 
 /** It may ask the server, so it is called only when the answer matters. */
@@ -47,6 +49,7 @@ export function combineFacts(type: ProviderType, virtual: VirtualModel, served: 
   return {
     contextWindow: window && Math.min(window, served.largestWindow ?? Infinity),
     price: virtual.price ?? served.price ?? published.price,
+    efforts: served.efforts,
     capabilities: {
       tools: takes('tools'),
       images: takes('images'),

@@ -11,7 +11,8 @@ import {
 } from '../../../protocol/methods/asking.ts';
 import { suggest } from '../text/nearest.ts';
 import type { Facts } from './facts.ts';
-import { Failure, refusal } from './failure.ts';
+import { Failure } from './failure.ts';
+import { refusal } from './refusal.ts';
 
 export const LENT_PROVIDER = 'vscode';
 

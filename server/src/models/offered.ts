@@ -8,6 +8,8 @@ import type { Server } from './server.ts';
 export const LIST_TIMEOUT_MS = 3000;
 // A model's whole window often needs more memory than the machine has.
 export const OLLAMA_WINDOW = 32_768;
+const GPT_OSS_EFFORTS = ['low', 'medium', 'high'];
+const MAX_PAGES = 10;
 const NOT_FOR_CHAT = /embed|whisper|\btts\b|dall-e|moderation|transcribe|realtime|\b(image|audio|sora)\b/i;
 
 /** A field of a shape that we do not know says nothing. */
@@ -22,8 +24,8 @@ const PerMillion = z
   .pipe(z.number().min(0));
 
 const Listed = z.object({
-  id: z.string().optional(),
-  name: z.string().nullish(),
+  id: maybe(z.string()),
+  name: maybe(z.string()),
   owned_by: maybe(z.string()),
   max_model_len: Size, // vLLM
   context_window: Size, // Groq
@@ -54,10 +56,17 @@ const Listing = z.union([
   z.array(Listed),
 ]);
 
+/** The parameter that asks for the next page, as Anthropic and Google have it. */
+const NextPage = z.union([
+  z.object({ has_more: z.literal(true), last_id: z.string() }).transform((it) => ({ after_id: it.last_id })),
+  z.object({ nextPageToken: z.string().min(1) }).transform((it) => ({ pageToken: it.nextPageToken })),
+]);
+
 const OllamaModel = z.object({
   parameters: maybe(z.string()),
   model_info: maybe(z.record(z.string(), z.unknown())),
   capabilities: Names,
+  thinking: maybe(z.object({ values: z.array(z.unknown()) })),
 });
 
 const LlamaProperties = z.object({
@@ -124,9 +133,16 @@ function unknown(): Facts {
 
 async function readListing(server: Server, signal: AbortSignal): Promise<Listed[]> {
   const headers = server.type === 'anthropic' ? { 'anthropic-version': '2023-06-01' } : undefined;
-  const { data } = Listing.safeParse(await server.json(LIST_PATHS[server.type] ?? '/models', { headers, signal }));
-  if (!data) throw new Failure('final', 'The answer is not a list of models. Check base_url.');
-  return data;
+  const path = LIST_PATHS[server.type] ?? '/models';
+  const pages: Listed[][] = [];
+  for (let more = ''; ;) {
+    const page = await server.json(path + more, { headers, signal });
+    const { data } = Listing.safeParse(page);
+    if (!data) throw new Failure('final', 'The answer is not a list of models. Check base_url.');
+    const next = path.includes('?') && NextPage.safeParse(page).data;
+    if (pages.push(data) === MAX_PAGES || !next) return pages.flat();
+    more = `&${new URLSearchParams(next).toString()}`;
+  }
 }
 
 async function readOffer(server: Server, signal: AbortSignal): Promise<Offer> {
@@ -186,7 +202,12 @@ async function ollamaFacts(server: Server, model: string, signal: AbortSignal): 
     // A gateway may pass on /api/chat alone. If it is the model that is missing, /api/chat says so too.
     if (!(error instanceof Failure && error.kind === 'final')) throw error;
   });
-  const { parameters = '', model_info: info = {}, capabilities: its } = OllamaModel.safeParse(shown).data ?? {};
+  const {
+    parameters = '',
+    model_info: info = {},
+    capabilities: its,
+    thinking,
+  } = OllamaModel.safeParse(shown).data ?? {};
   return {
     contextWindow: Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]) || OLLAMA_WINDOW,
     largestWindow: Number(info[`${String(info['general.architecture'])}.context_length`]) || undefined,
@@ -195,5 +216,8 @@ async function ollamaFacts(server: Server, model: string, signal: AbortSignal): 
       images: its?.includes('vision'),
       reasoning: its?.includes('thinking'),
     },
+    // An older Ollama does not say, and has levels for one model.
+    efforts:
+      thinking?.values.filter((it) => typeof it === 'string') ?? (model.includes('gpt-oss') ? GPT_OSS_EFFORTS : []),
   };
 }

@@ -5,9 +5,9 @@ import { CairnError } from '../../../protocol/errors.ts';
 import type { Params } from '../../../protocol/methods.ts';
 import type { ChatCall, ChatFile, ChatMessage } from '../../../protocol/methods/asking.ts';
 import type { ModelSettings } from '../config/models.ts';
+import { parseJson } from '../text/json.ts';
 import { asMedia } from '../workspace/media.ts';
 import { WorkspaceError } from '../workspace/workspace.ts';
-import { parseJson } from './failure.ts';
 import { textOf, type Extras, type Message, type ModelReply, type ModelRequest, type StoredFile } from './model.ts';
 
 const MAX_KEPT_CHARACTERS = 16 * 1024 * 1024;
@@ -74,12 +74,13 @@ export async function requestOf(given: Asked, kept: KeptReplies, signal: AbortSi
   }
 
   const messages: Message[] = [];
-  /** The calls of the last reply that have no result yet, and where each result goes. */
-  let open: { id: string; at: number }[] = [];
+  /** By id, the calls of the last reply that have no result yet, and where each result goes. An id may repeat. */
+  let open = new Map<string, { at: number }[]>();
   for (const [index, message] of given.messages.entries()) {
     if (message.role === 'assistant') {
       messages.push(kept.recall(message));
-      open = (message.calls ?? []).map(({ id }) => ({ id, at: messages.push(NO_RESULT) - 1 }));
+      const calls = (message.calls ?? []).map(({ id }) => ({ id, at: messages.push(NO_RESULT) - 1 }));
+      open = Map.groupBy(calls, ({ id }) => id);
       continue;
     }
     const { text } = message;
@@ -88,12 +89,11 @@ export async function requestOf(given: Asked, kept: KeptReplies, signal: AbortSi
       messages.push({ role: 'user', text, files });
       continue;
     }
-    const call = open.find(({ id }) => id === message.callId);
+    const call = open.get(message.callId)?.shift();
     if (!call) {
       const fault = `messages.${index} is the result of "${message.callId}"`;
       throw new CairnError('invalid_params', `${fault}, which is no unanswered call of the last assistant message.`);
     }
-    open = open.filter((it) => it !== call);
     messages[call.at] = { role: 'tool', text, files, isError: message.isError ?? false };
   }
   const { system = '', tools = [], mustCall, retries } = given;

@@ -1,13 +1,23 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure, VERDICTS } from './failure.ts';
 
-const MAX_DELAY_MS = 60_000;
+const MAX_WAIT_MS = 60_000;
 
-/** For a request that is no reply of a run. `mayRetry` can only take tries away. It throws the last failure. */
+/** Throws when there is to be no other try. */
+export function delayAfter(failure: Failure, tries: number, maxTries: number): number {
+  const verdict = VERDICTS[failure.kind];
+  if (tries >= Math.min(verdict.tries, maxTries)) throw failure;
+  const delayMs = Math.ceil(failure.retryAfterMs ?? verdict.firstDelayMs * 2 ** (tries - 1));
+  if (delayMs <= MAX_WAIT_MS) return delayMs;
+  const advice = `It asks for a wait of ${Math.ceil(delayMs / 60_000)} minutes: try again then, or use another model.`;
+  throw new Failure('final', `${failure.message} ${advice}`);
+}
+
+/** For a request that is no reply of a run. `maxTries` can only take tries away. */
 export async function withRetries<T>(
   ask: () => Promise<T>,
   signal: AbortSignal,
-  mayRetry: (failure: Failure, tries: number) => boolean,
+  maxTries: (failure: Failure) => number,
 ): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
@@ -15,10 +25,7 @@ export async function withRetries<T>(
     } catch (error) {
       signal.throwIfAborted();
       if (!(error instanceof Failure)) throw error;
-      const verdict = VERDICTS[error.kind];
-      if (tries >= verdict.tries || !mayRetry(error, tries)) throw error;
-      const wait = error.retryAfterMs ?? verdict.firstDelayMs * 2 ** (tries - 1);
-      await delay(Math.min(wait, MAX_DELAY_MS), undefined, { signal });
+      await sleep(delayAfter(error, tries, maxTries(error)), undefined, { signal });
     }
   }
 }

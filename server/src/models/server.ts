@@ -5,10 +5,12 @@ import { messageOf, type CairnError } from '../../../protocol/errors.ts';
 import type { Environment } from '../../../protocol/methods/host.ts';
 import type { ProviderType } from '../../../protocol/methods/models.ts';
 import type { Provider } from '../config/models.ts';
-import { cutOff, errorOf, Failure, parseJson, refusal } from './failure.ts';
+import { parseJson } from '../text/json.ts';
+import { cutOff, errorOf, Failure } from './failure.ts';
 import { findKey, type Key } from './keys.ts';
 import { addressOf } from './providers.ts';
 import { proxySettings } from './proxy.ts';
+import { refusal } from './refusal.ts';
 
 /** For a connection to open, and for an unused one to be kept. */
 const SOCKET_TIMEOUT_MS = 15_000;
@@ -73,7 +75,7 @@ export class Server {
     if (status < 400) {
       throw new Failure('final', `${base} redirects to ${headers.location}. A key is never sent on: correct base_url.`);
     }
-    const failure = refusal(parseJson(text) ?? text.replace(/<[^<>]*>/g, ' '), status, retryAfterMs(headers, text));
+    const failure = refusal(parseJson(text) ?? text.replace(/<[^<>]*>/g, ' '), { status, ...adviceIn(headers) });
     if (status === 404) failure.message += ` Check the model's name, and the URL: ${url.origin}${url.pathname}`;
     throw failure;
   }
@@ -177,10 +179,12 @@ async function readAll(response: IncomingMessage): Promise<string> {
   return all;
 }
 
-function retryAfterMs(headers: IncomingHttpHeaders, body: string): number | undefined {
-  const after = headers['retry-after'] ?? '';
-  const delays = [Number(headers['retry-after-ms']), Number(after || NaN) * 1000, Date.parse(after) - Date.now()];
-  // Google says it in the body.
-  delays.push(Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000);
-  return delays.find((delay) => delay >= 0);
+/** The two that are not standard are those that OpenAI's and Anthropic's own clients heed. */
+function adviceIn(headers: IncomingHttpHeaders): { retryAfterMs?: number; shouldRetry?: boolean } {
+  const { 'retry-after': after = '', 'retry-after-ms': afterMs, 'x-should-retry': should } = headers;
+  const delays = [Number(afterMs || NaN), Number(after || NaN) * 1000, Date.parse(after) - Date.now()];
+  return {
+    retryAfterMs: delays.find((delay) => Number.isFinite(delay) && delay >= 0),
+    shouldRetry: should === 'true' || should === 'false' ? should === 'true' : undefined,
+  };
 }

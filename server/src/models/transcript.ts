@@ -1,6 +1,6 @@
 // History as any provider accepts it, whichever models wrote it.
+import { parseJson } from '../text/json.ts';
 import type { WireRequest } from './draft.ts';
-import { parseJson } from './failure.ts';
 import { contentOf, mediaIn, type Content } from './files.ts';
 import type { Message, ReplyPart } from './model.ts';
 

@@ -98,7 +98,13 @@ export const SPEECH = {
     return lines(
       { message: { thinking: reasoning } },
       { message: { content: text, tool_calls } },
-      { done: true, done_reason: isCut ? 'length' : 'stop', prompt_eval_count: 1000, eval_count: 100 },
+      {
+        done: true,
+        done_reason: isCut ? 'length' : 'stop',
+        prompt_eval_count: 1000,
+        prompt_eval_cached_count: 600,
+        eval_count: 100,
+      },
     );
   },
 };

@@ -4,7 +4,7 @@ import { CairnError } from '../../../../protocol/errors.ts';
 import type { Params } from '../../../../protocol/methods.ts';
 import type { MediaFile } from '../../../../protocol/methods/media.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { parseJson } from '../../models/failure.ts';
+import { parseJson } from '../../text/json.ts';
 import { secondsOf } from './audio.ts';
 import type { Clip } from './job.ts';
 

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { CairnError } from '../../../../protocol/errors.ts';
 import { Voice } from '../../../../protocol/methods/media.ts';
-import { parseJson } from '../../models/failure.ts';
+import { parseJson } from '../../text/json.ts';
 import type { Provider } from './provider.ts';
 
 /** By the provider's name. */
@@ -28,6 +28,6 @@ export function setOwnVoice(provider: Provider, id: string, voice?: Voice): void
   const others = ownVoices(provider).filter((it) => it.id !== id);
   const all = readAll(path).set(provider.name, voice ? [...others, voice] : others);
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileSync(`${path}.new`, JSON.stringify(Object.fromEntries(all), undefined, 2));
+  writeFileSync(`${path}.new`, JSON.stringify(Object.fromEntries(all), undefined, 2), { flush: true });
   renameSync(`${path}.new`, path);
 }

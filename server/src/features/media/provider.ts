@@ -4,10 +4,11 @@ import type * as z from 'zod';
 import { CairnError } from '../../../../protocol/errors.ts';
 import { extensionOf } from '../../../../protocol/media-files.ts';
 import { modelIdOf } from '../../models/embeddings.ts';
-import { cutOff, Failure, parseJson } from '../../models/failure.ts';
+import { cutOff, Failure } from '../../models/failure.ts';
 import { findProvider, splitModel } from '../../models/providers.ts';
 import { withRetries } from '../../models/retries.ts';
 import { openServer, type Sending, type Server } from '../../models/server.ts';
+import { parseJson } from '../../text/json.ts';
 import { MAX_RESULT_BYTES, tooLarge, type Clip, type Job } from './job.ts';
 
 const TIMEOUT_SECONDS = 600;
@@ -99,9 +100,8 @@ export async function ask(
       throw deadline.aborted ? new Failure('final', `No answer came in ${TIMEOUT_SECONDS} s.`) : error;
     }
   }
-  const mayRetry = ({ kind }: Failure, tries: number): boolean =>
-    tries < MAX_TRIES && (!isCostly || kind === 'throttled');
-  return withRetries(once, job.signal, mayRetry).catch((error: unknown) => {
+  const maxTries = ({ kind }: Failure): number => (!isCostly || kind === 'throttled' ? MAX_TRIES : 1);
+  return withRetries(once, job.signal, maxTries).catch((error: unknown) => {
     throw error instanceof Failure ? server.reportAside(error) : error;
   });
 }

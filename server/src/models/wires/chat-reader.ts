@@ -1,16 +1,17 @@
 // Turns chat completion chunks into a reply. Throughout, empty, null and absent mean the same.
 import * as z from 'zod';
-import type { Draft } from '../draft.ts';
-import { cutOff, Failure, parseJson, refusal } from '../failure.ts';
+import { parseJson } from '../../text/json.ts';
+import { Amount, type Draft } from '../draft.ts';
+import { cutOff, Failure } from '../failure.ts';
 import type { CallPart } from '../model.ts';
+import { refusal } from '../refusal.ts';
 import { ThinkTags } from './think-tags.ts';
 
 const Text = z.string().nullish();
-const Count = z.number().nullish();
 const Fields = z.record(z.string(), z.unknown());
 
 const CallDelta = z.object({
-  index: Count,
+  index: z.number().nullish(),
   id: Text,
   function: z.object({ name: Text, arguments: z.union([z.string(), Fields]).nullish() }).nullish(),
   extra_content: z.unknown().optional(),
@@ -41,21 +42,28 @@ const Chunk = z.object({
   choices: z.array(Choice).nullish(),
   usage: z
     .object({
-      prompt_tokens: Count,
-      completion_tokens: Count,
-      prompt_tokens_details: z.object({ cached_tokens: Count, cache_write_tokens: Count }).nullish(),
-      prompt_cache_hit_tokens: Count, // DeepSeek
-      cost: Count.catch(undefined),
+      prompt_tokens: Amount,
+      completion_tokens: Amount,
+      total_tokens: Amount,
+      prompt_tokens_details: z.object({ cached_tokens: Amount, cache_write_tokens: Amount }).nullish(),
+      prompt_cache_hit_tokens: Amount, // DeepSeek
+      cost: Amount,
     })
     .nullish(),
 });
+
+/** Finish reasons. Beside OpenAI's, these are Mistral's, DeepSeek's and Z.ai's. */
+const BROKEN = new Set(['error', 'insufficient_system_resource', 'aborted']);
+const CUT_SHORT = new Set(['length', 'model_length', 'model_context_window_exceeded']);
 
 export class ChatReader {
   readonly #draft: Draft;
   readonly #content: ThinkTags;
   readonly #callsByIndex = new Map<number, CallPart>();
   readonly #details: Record<string, unknown>[] = [];
-  #finish: string | undefined;
+  /** The calls whose arguments end with a brace. Only these are parsed, which at each piece would take quadratic time. */
+  readonly #mayBeWhole = new Set<CallPart>();
+  #finish = '';
   #finishedAt: number | undefined;
 
   constructor(draft: Draft) {
@@ -80,12 +88,14 @@ export class ChatReader {
     if (choice?.finish_reason) [this.#finish, this.#finishedAt] = [choice.finish_reason, this.#draft.characters];
     const { usage } = chunk;
     if (usage?.prompt_tokens || usage?.completion_tokens) {
+      const { prompt_tokens: input = 0, completion_tokens: output = 0, total_tokens: total = 0 } = usage;
       this.#draft.tokens = {
-        input: usage.prompt_tokens ?? 0,
-        output: usage.completion_tokens ?? 0,
-        cacheRead: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
-        cacheWrite: usage.prompt_tokens_details?.cache_write_tokens ?? 0,
-        cost: usage.cost ?? undefined,
+        input,
+        // xAI and Google charge for reasoning, and count it only in the total.
+        output: input > 0 ? Math.max(output, total - input) : output,
+        cacheRead: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens,
+        cacheWrite: usage.prompt_tokens_details?.cache_write_tokens,
+        cost: usage.cost,
       };
     }
   }
@@ -95,12 +105,12 @@ export class ChatReader {
     // A gateway that loses its upstream may still close the stream properly.
     const endsInCall = (): boolean => draft.calls.some((call) => call.arguments && !parseJson(call.arguments));
     if (!this.#finish && (!sawDone || endsInCall())) throw cutOff();
-    if (this.#finish === 'error') throw new Failure('transient', 'The server failed in mid-reply.');
+    if (BROKEN.has(this.#finish)) throw new Failure('transient', `The server failed in mid-reply (${this.#finish}).`);
     if (this.#finish === 'content_filter')
       throw new Failure('final', "The provider's content filter stopped the reply.");
     this.#content.end();
     if (!this.#finish && draft.parts.length === 0) throw cutOff();
-    draft.truncated = this.#finish === 'length';
+    draft.truncated = CUT_SHORT.has(this.#finish);
     if (this.#details.length > 0) {
       const part = draft.prose('reasoning');
       part.metadata = { chat: { ...part.metadata?.['chat'], details: this.#details } };
@@ -136,7 +146,8 @@ export class ChatReader {
       return;
     }
     for (const [key, value] of Object.entries(detail)) {
-      if (value) last[key] = key === 'text' || key === 'summary' ? [last[key], value].join('') : value;
+      const before = key === 'text' || key === 'summary' ? last[key] : undefined;
+      if (value) last[key] = typeof before === 'string' && typeof value === 'string' ? before + value : value;
     }
   }
 
@@ -149,19 +160,26 @@ export class ChatReader {
     const { calls } = this.#draft;
     let call = typeof index === 'number' ? this.#callsByIndex.get(index) : calls.at(-1);
     if (call && id && call.id !== id && !name) call = calls.findLast((each) => each.id === id) ?? call;
-    if (!call || startsAnother(call, id ?? '', name, input)) call = this.#draft.startCall('', '');
+    if (!call || startsAnother(call, this.#mayBeWhole.has(call), { id: id ?? '', name, arguments: input }))
+      call = this.#draft.startCall('', '');
     if (typeof index === 'number') this.#callsByIndex.set(index, call);
     call.id ||= id ?? '';
     call.name ||= name;
     if (extra_content) call.metadata = { chat: { extra_content } };
+    if (input.trimEnd().endsWith('}')) this.#mayBeWhole.add(call);
+    else if (input.trim()) this.#mayBeWhole.delete(call);
     this.#draft.append(call, input);
   }
 }
 
 /** An index cannot tell: some servers send none, some send 0 for every call, and some repeat the id and the name. */
-function startsAnother(call: CallPart, id: string, name: string, input: string): boolean {
+function startsAnother(
+  call: CallPart,
+  mayBeWhole: boolean,
+  { id, name, arguments: input }: Omit<CallPart, 'type'>,
+): boolean {
   if (!name || !call.name) return false;
   if (name !== call.name || (id && call.id && id !== call.id)) return true;
   const opens = input ? input.trimStart().startsWith('{') : !id;
-  return opens && parseJson(call.arguments) !== undefined;
+  return opens && mayBeWhole && parseJson(call.arguments) !== undefined;
 }

@@ -1,10 +1,12 @@
 // Ollama's own API. Its OpenAI endpoint cannot set the window, and cuts a longer prompt without a word.
 import * as z from 'zod';
 import { mergeOptions } from '../../config/policies.ts';
-import { leaveOut, MAX_REPLY_CHARACTERS, type Draft, type Wire, type WireOptions } from '../draft.ts';
-import { cutOff, Failure, parseJson, refusal } from '../failure.ts';
+import { parseJson } from '../../text/json.ts';
+import { Amount, leaveOut, MAX_REPLY_CHARACTERS, type Draft, type Wire, type WireOptions } from '../draft.ts';
+import { cutOff, Failure } from '../failure.ts';
 import { textOf } from '../model.ts';
 import { OLLAMA_WINDOW } from '../offered.ts';
+import { refusal } from '../refusal.ts';
 import { readBody } from '../server.ts';
 import { estimateTokens } from '../tokens.ts';
 import { bodyWith, mediaAfter, systemMessage, Transcript, type Turn } from '../transcript.ts';
@@ -25,8 +27,9 @@ const Line = z.object({
     .optional(),
   done: z.boolean().default(false),
   done_reason: z.string().optional(),
-  prompt_eval_count: z.number().optional(),
-  eval_count: z.number().default(0),
+  prompt_eval_count: Amount,
+  prompt_eval_cached_count: Amount,
+  eval_count: Amount,
 });
 
 export function ollamaWire({ server, origin, modelId, lookUp }: WireOptions): Wire {
@@ -39,7 +42,7 @@ export function ollamaWire({ server, origin, modelId, lookUp }: WireOptions): Wi
     if (tools.some(({ strict }) => strict)) leaveOut('strict', origin, request, draft);
     if (json_schema && tools.length > 0) leaveOut('json_schema', origin, request, draft);
     const { temperature, top_p, top_k, max_tokens: num_predict, reasoning_effort: effort } = settings;
-    const { contextWindow: window = OLLAMA_WINDOW } = await lookUp(signal);
+    const { contextWindow: window = OLLAMA_WINDOW, efforts = [] } = await lookUp(signal);
     const isOver = estimateTokens(request) > window;
     if (isOver || window < SMALL_WINDOW) {
       const effect = isOver ? 'The conversation has outgrown it' : 'That is small for coding';
@@ -62,8 +65,7 @@ export function ollamaWire({ server, origin, modelId, lookUp }: WireOptions): Wi
         presence_penalty,
         stop,
       },
-      // Only gpt-oss takes a level.
-      think: effort && effort !== 'none' && modelId.includes('gpt-oss') ? effort : effort && effort !== 'none',
+      think: effort && (efforts.includes(effort) ? effort : effort !== 'none'),
       // The JSON grammar leaves no way to call a tool.
       format: settings.format === 'json' && tools.length === 0 ? (json_schema?.schema ?? 'json') : undefined,
       tools: functionTools(tools),
@@ -100,7 +102,8 @@ function readLine(text: string, draft: Draft, content: ThinkTags): boolean {
   for (const { id, function: named } of message.tool_calls ?? []) {
     draft.append(draft.startCall(id, named.name), JSON.stringify(named.arguments ?? {}));
   }
-  if (line.prompt_eval_count) draft.tokens = { input: line.prompt_eval_count, output: line.eval_count };
+  const { prompt_eval_count: input, prompt_eval_cached_count: cacheRead, eval_count: output = 0 } = line;
+  if (input) draft.tokens = { input, output, cacheRead };
   draft.truncated = line.done_reason === 'length';
   return line.done;
 }

@@ -6,11 +6,15 @@ import type {
 } from '@ai-sdk/provider';
 import * as z from 'zod';
 import { messageOf } from '../../../../protocol/errors.ts';
-import type { Draft } from '../draft.ts';
-import { cutOff, Failure, refusal } from '../failure.ts';
+import { isShallow } from '../../text/json.ts';
+import { Amount, type Draft } from '../draft.ts';
+import { cutOff, Failure } from '../failure.ts';
 import type { ReplyPart } from '../model.ts';
+import { refusal } from '../refusal.ts';
 
 const StoredMetadata = z.record(z.string(), z.record(z.string(), z.unknown()));
+
+const Counts = z.object({ total: Amount, cacheRead: Amount, cacheWrite: Amount });
 
 const SETTING_NAMES: Record<string, string> = {
   topP: 'top_p',
@@ -23,14 +27,17 @@ const SETTING_NAMES: Record<string, string> = {
   maxOutputTokens: 'so large a max_tokens',
 };
 
+/** Google's reasons for a reply that is not whole, which the SDK lets pass as "other". */
+const FAULTS = new Set(['OTHER', 'UNEXPECTED_TOOL_CALL']);
+const BANS = new Set(['LANGUAGE', 'TOO_MANY_TOOL_CALLS']);
+
 /** The SDK finishes OpenAI's and Google's replies only when their streams end. */
 function isLastEvent(raw: object): boolean {
-  if ('type' in raw) return ['response.completed', 'response.incomplete'].includes(String(raw.type));
-  return (
-    'candidates' in raw &&
-    Array.isArray(raw.candidates) &&
-    Boolean(Reflect.get(Object(raw.candidates[0]), 'finishReason'))
-  );
+  if ('type' in raw) return raw.type === 'response.completed' || raw.type === 'response.incomplete';
+  const reason: unknown =
+    'candidates' in raw && Array.isArray(raw.candidates) && Reflect.get(Object(raw.candidates[0]), 'finishReason');
+  // The SDK then asks Google for the rest, in another request.
+  return Boolean(reason) && reason !== 'CONTINUATION';
 }
 
 export async function readSdkStream(
@@ -85,6 +92,7 @@ export async function readSdkStream(
           break;
         case 'raw':
           if (!(event.rawValue instanceof Object)) break;
+          if (!isShallow(event.rawValue)) throw new Failure('transient', 'The reply is malformed: it nests too deep.');
           // Not every provider's parser looks for an error in mid-stream.
           if ('error' in event.rawValue && event.rawValue.error) throw refusal(event.rawValue);
           if (isLastEvent(event.rawValue)) onLastEvent();
@@ -111,13 +119,16 @@ function attach(part: ReplyPart, metadata: SharedV4ProviderMetadata | undefined)
 }
 
 function finish({ finishReason, usage }: Extract<LanguageModelV4StreamPart, { type: 'finish' }>, draft: Draft): void {
-  const { unified, raw } = finishReason;
+  const { unified, raw = '' } = finishReason;
   if (!raw && ['other', 'error', 'interrupted'].includes(unified)) throw cutOff();
-  if (unified === 'error' || unified === 'interrupted') throw new Failure('transient', `The reply failed (${raw}).`);
-  if (unified === 'content-filter') throw new Failure('final', `The provider stopped the reply (${raw}).`);
+  if (unified === 'error' || unified === 'interrupted' || FAULTS.has(raw))
+    throw new Failure('transient', `The reply failed (${raw}).`);
+  // With no reason, it is the model that declined, in words that the user should read.
+  if ((unified === 'content-filter' && raw) || BANS.has(raw))
+    throw new Failure('final', `The provider stopped the reply (${raw}).`);
   draft.truncated = unified === 'length';
-  const { total: input, cacheRead, cacheWrite } = usage.inputTokens;
-  if (input) draft.tokens = { input, output: usage.outputTokens.total ?? 0, cacheRead, cacheWrite };
+  const { total: input, cacheRead, cacheWrite } = Counts.parse(usage.inputTokens);
+  if (input) draft.tokens = { input, output: Amount.parse(usage.outputTokens.total) ?? 0, cacheRead, cacheWrite };
 }
 
 /** The SDK wraps what goes wrong under it, sometimes more than once. */
@@ -126,6 +137,9 @@ function asFailure(error: unknown): unknown {
     if (cause instanceof Failure) return cause;
     if ('code' in cause && cause.code === 'ECONNRESET') return cutOff();
   }
+  // All that it says of a first event from Anthropic that it cannot read.
+  if (/normalized Anthropic stream error/.test(messageOf(error)))
+    return new Failure('transient', 'The reply is malformed.');
   if (!(error instanceof Error && error.name.startsWith('AI_'))) return error;
   if (/Parse|Validation/.test(error.name))
     return new Failure('transient', `The reply is malformed: ${messageOf(error)}`);

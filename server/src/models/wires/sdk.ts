@@ -11,8 +11,8 @@ import type {
 } from '@ai-sdk/provider';
 import * as z from 'zod';
 import { mergeOptions } from '../../config/policies.ts';
+import { parseJson } from '../../text/json.ts';
 import { leaveOut, type Wire, type WireOptions } from '../draft.ts';
-import { parseJson } from '../failure.ts';
 import type { Media } from '../files.ts';
 import type { Extras, ReplyPart } from '../model.ts';
 import type { Server } from '../server.ts';

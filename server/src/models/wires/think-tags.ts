@@ -2,6 +2,8 @@ import type { Draft } from '../draft.ts';
 
 const OPEN = '<think>';
 const CLOSE = '</think>';
+/** A model that is stuck may write nothing but blanks, which must not all be held back. */
+const MAX_LEADING_BLANKS = 1000;
 
 /** Writes a reply's content to its draft, taking a leading <think> block as reasoning. A later tag is plain text. */
 export class ThinkTags {
@@ -19,7 +21,8 @@ export class ThinkTags {
     this.#held = '';
     if (this.#state === 'start') {
       const start = text.trimStart();
-      if (start.startsWith(OPEN)) [this.#state, text] = ['thinking', start.slice(OPEN.length)];
+      if (text.length - start.length > MAX_LEADING_BLANKS) this.#state = 'answer';
+      else if (start.startsWith(OPEN)) [this.#state, text] = ['thinking', start.slice(OPEN.length)];
       else if (OPEN.startsWith(start)) [this.#held, text] = [text, ''];
       else this.#state = 'answer';
     }
