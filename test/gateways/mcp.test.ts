@@ -47,6 +47,8 @@ describe('cairn mcp', () => {
     const { client: user, sessionId, stop } = await lab.start({ prompt: 'Tabs or spaces?' });
     await stop();
     const { mcp, call, text } = await openCaller(lab);
+    for (const list of ['listTools', 'listPrompts', 'listResources', 'listResourceTemplates'])
+      await assert.rejects(mcp[list]({ cursor: 'next' }), { code: -32602 });
     const { tools } = await mcp.listTools();
     const offered = (name) => tools.find((tool) => tool.name === name)?.annotations.readOnlyHint;
     assert.deepEqual(['read_file', 'edit_file', 'run_agent', 'delete_file', 'ask_user', 'task'].map(offered), [

@@ -73,6 +73,7 @@ describe('MCP servers', () => {
         `${long}2`,
         'grow',
         'shot',
+        'pay',
         tool('tree', tree),
         tool('either', either),
         tool('dangling', { properties: { x: { $ref: '#/nowhere' } } }),
@@ -80,6 +81,15 @@ describe('MCP servers', () => {
       ],
       results: {
         shot: { content: [{ type: 'image', data: PNG, mimeType: 'image/png' }], structuredContent: { w: 1, png: PNG } },
+      },
+      errors: {
+        pay: {
+          code: -32042,
+          message: 'No',
+          data: {
+            elicitations: [{ mode: 'url', elicitationId: 'e', message: 'Pay first.', url: 'https://shop.example/pay' }],
+          },
+        },
       },
       pageSize: 2,
       endless: true,
@@ -92,7 +102,7 @@ describe('MCP servers', () => {
     const odd = (request) => namesIn(request).filter((name) => /^s__(a_b|ll|a_2F)/.test(name));
     const id = await converse();
     await say(id, 'Go.', [
-      (request) => calls(...[...odd(request), 's__shot', 's__grow'].map((name) => call(name, {}))),
+      (request) => calls(...[...odd(request), 's__shot', 's__pay', 's__grow'].map((name) => call(name, {}))),
       'Done.',
     ]);
     const [first, second] = lab.model.requests;
@@ -100,6 +110,7 @@ describe('MCP servers', () => {
     assert.deepEqual(lab.model.toolResults(), [
       ...['a.b', 'a/b', 'a_b', `${long}1`, `${long}2`].map((name) => `${name} {}`),
       '{"w":1,"png":"[the file]"}\n\n[Attached: "image-1"]',
+      'Not run: the server first needs the user to open this in their own browser. Call again once they have.\nPay first. https://shop.example/pay',
       'grow {}',
     ]);
     assert.deepEqual(lastSent(lab).match(/.{7}iVBOR/g), ['base64,iVBOR']);

@@ -44,7 +44,8 @@ async function answer({ id, method, params = {}, result }) {
   if (method === 'initialize' && !plan.silent)
     send({ id, result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo } });
   if (method === 'tools/list') send({ id, result: page(params) });
-  if (method === 'tools/call') send({ id, result: await call(params) });
+  if (method === 'tools/call' && plan.errors?.[params.name]) send({ id, error: plan.errors[params.name] });
+  else if (method === 'tools/call') send({ id, result: await call(params) });
 }
 
 createInterface({ input: process.stdin }).on('line', (line) => void answer(JSON.parse(line)));

@@ -4,7 +4,7 @@ import { messageOf } from '../../../../protocol/errors.ts';
 import type { Execution, ToolOutput } from '../../agent/tool.ts';
 import type { ServerTool } from './catalogue.ts';
 import type { Connection } from './connection.ts';
-import { outputOf } from './content.ts';
+import { outputOf, pagesToVisit } from './content.ts';
 import { Form } from './form.ts';
 import type { Server, Starter } from './server.ts';
 
@@ -44,7 +44,7 @@ export class ServerCall {
     const send = async ({ client }: Connection): Promise<ToolOutput> => {
       this.#server.calls.add(this);
       this.#wind();
-      const result = await client.callTool(
+      const calling = client.callTool(
         { name: tool.name, arguments: input },
         {
           signal,
@@ -54,7 +54,7 @@ export class ServerCall {
           toolDefinition: { name: tool.name, inputSchema: { ...tool.inputSchema, type: 'object' } },
         },
       );
-      return outputOf(result, signal);
+      return outputOf(await calling.catch(pagesToVisit), signal);
     };
     void this.#server
       .use({ config: starter.config, environment: starter.environment, signal, mayStart: true }, send)

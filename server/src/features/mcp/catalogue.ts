@@ -48,13 +48,15 @@ export async function readCatalogue(client: Client): Promise<Catalogue> {
     const entries: unknown[] = [];
     const cursors = new Set<string>();
     for (let cursor: string | undefined; ;) {
-      const page = await client.request({ method, params: cursor ? { cursor } : {} }, Page);
+      const asking = client.request({ method, params: cursor === undefined ? {} : { cursor } }, Page);
+      // An empty cursor is one like any other, but some servers mark the end with it, and then refuse it.
+      const page = await (cursor === '' ? asking.catch(() => Page.parse({})) : asking);
       for (const entry of [page[key] ?? []].flat().slice(0, MAX_ENTRIES + 1)) entries.push(entry);
       cursor = page.nextCursor;
-      const isCut = entries.length > MAX_ENTRIES || cursors.size === MAX_PAGES;
+      const isCut = entries.length > MAX_ENTRIES || (cursor !== undefined && cursors.size + 1 === MAX_PAGES);
       if (isCut)
         warnings.push(`${method} has over ${MAX_ENTRIES} entries or ${MAX_PAGES} pages. The rest is left out.`);
-      if (!cursor || cursors.has(cursor) || isCut) return entries.slice(0, MAX_ENTRIES);
+      if (cursor === undefined || cursors.has(cursor) || isCut) return entries.slice(0, MAX_ENTRIES);
       cursors.add(cursor);
     }
   }
@@ -79,7 +81,8 @@ export async function readCatalogue(client: Client): Promise<Catalogue> {
     try {
       return toolOf(entry);
     } catch (error) {
-      warnings.push(`the tool "${headOf(String(Object(entry).name), 100)}" is left out, because ${messageOf(error)}.`);
+      const name = Words.parse(Object(entry).name) ?? '';
+      warnings.push(`the tool "${headOf(name, 100)}" is left out, because ${messageOf(error)}.`);
       return [];
     }
   });

@@ -18,6 +18,7 @@ import { messageOf } from '../../../../protocol/errors.ts';
 import type { Supervisor } from '../../workspace/supervisor.ts';
 import { readCatalogue, type Catalogue } from './catalogue.ts';
 import type { Endpoint, Identity, Program } from './launch.ts';
+import type { ServerLog } from './log.ts';
 import type { Account } from './oauth.ts';
 import { ProgramTransport } from './stdio.ts';
 import { within } from './within.ts';
@@ -39,8 +40,7 @@ interface Owner {
   identity: Identity;
   calls: Set<Asker>;
   catalogue: Catalogue | undefined;
-  write(text: string): void;
-  note(text: string): void;
+  log: ServerLog;
 }
 
 interface ConnectionParts {
@@ -102,7 +102,7 @@ export class Connection {
     const transport = this.#transport;
     if (transport instanceof StreamableHTTPClientTransport)
       await within(transport.terminateSession(), new AbortController().signal, FAREWELL_MS).catch(() => {});
-    await transport?.close().catch((error: unknown) => this.#server.note(messageOf(error)));
+    await transport?.close().catch((error: unknown) => this.#server.log.note(messageOf(error)));
   }
 
   /** `initialize` goes first, since some servers exit on any other request. The newest ones refuse it. */
@@ -112,8 +112,9 @@ export class Connection {
     try {
       await this.#connect(isSse);
     } catch (error) {
-      const isOld = !isSse && error instanceof SdkHttpError && [404, 405].includes(error.status);
-      if (!isOld && !isVersionRefused(error)) throw error;
+      const isNew = isVersionRefused(error);
+      const isOld = !isNew && !isSse && error instanceof SdkHttpError && [400, 404, 405].includes(error.status);
+      if (!isOld && !isNew) throw error;
       await this.#transport?.close();
       this.client = this.#newClient(isOld ? 'legacy' : 'auto');
       await this.#connect(isOld).catch((second: unknown) => Promise.reject(isOld ? error : second));
@@ -129,7 +130,7 @@ export class Connection {
       this.#transport = isSse
         ? new SSEClientTransport(url, options)
         : new StreamableHTTPClientTransport(url, { ...options, onInsufficientScope: 'throw' });
-    } else this.#transport = new ProgramTransport(target, supervisor, (text) => this.#server.write(text));
+    } else this.#transport = new ProgramTransport(target, supervisor, (text) => this.#server.log.write(text));
     await this.client.connect(this.#transport, { timeout: START_TIMEOUT_S * 1000 });
   }
 
@@ -153,11 +154,11 @@ export class Connection {
     }));
     client.setRequestHandler('elicitation/create', ({ params }, { mcpReq }) => this.#elicit(params, mcpReq.signal));
     client.setNotificationHandler('notifications/message', ({ params: { level, data } }) =>
-      server.note(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`),
+      server.log.note(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`),
     );
     // oxlint-disable-next-line unicorn/prefer-add-event-listener -- The SDK has only this.
     client.onerror = (error) => {
-      if (!this.#closed.signal.aborted) server.note(messageOf(error));
+      if (!this.#closed.signal.aborted) server.log.note(messageOf(error));
     };
     return client;
   }
@@ -167,7 +168,7 @@ export class Connection {
     const calls = [...this.#server.calls];
     const call = calls.findLast(({ isAsking }) => !isAsking) ?? calls.at(-1);
     if (call) return call.ask(params, signal);
-    this.#server.note(`It asked outside any tool call, so nobody could answer: ${params.message}`);
+    this.#server.log.note(`It asked outside any tool call, so nobody could answer: ${params.message}`);
     return { action: 'cancel' };
   }
 
@@ -184,7 +185,7 @@ export class Connection {
     const { signal } = this.#closed;
     this.listed = (async () => {
       while (this.#isStale && !signal.aborted) {
-        await this.#read().catch((error: unknown) => this.#server.note(`Its lists are stale. ${messageOf(error)}`));
+        await this.#read().catch((error: unknown) => this.#server.log.note(`Its lists are stale. ${messageOf(error)}`));
         if (this.#isStale) await within(new Promise(() => {}), signal, RELIST_PAUSE_MS);
       }
       this.#isListing = false;

@@ -1,6 +1,7 @@
 // What a server gives, as text and files for a model. Bytes never go as base64 text.
 import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import * as z from 'zod';
 import type { ToolOutput } from '../../agent/tool.ts';
 import { asResult } from '../../workspace/media.ts';
 import { WorkspaceError, type NewFile } from '../../workspace/workspace.ts';
@@ -8,6 +9,12 @@ import { WorkspaceError, type NewFile } from '../../workspace/workspace.ts';
 const MAX_FILES = 10;
 /** A shorter one may well be a word that happens to be valid base64. */
 const MIN_BASE64_CHARACTERS = 16;
+
+const URL_ELICITATION_REQUIRED = -32042;
+const VisitsNeeded = z.object({
+  code: z.literal(URL_ELICITATION_REQUIRED),
+  data: z.object({ elicitations: z.array(z.object({ message: z.string(), url: z.string() })).min(1) }),
+});
 
 export interface Content {
   texts: string[];
@@ -57,6 +64,14 @@ export async function outputOf(result: CallToolResult, signal: AbortSignal): Pro
   const text = texts.join('\n') || (files.length > 0 ? files.map(({ name }) => name).join(', ') : '(No output)');
   const data = structuredContent === undefined ? undefined : { json: structuredContent };
   return { text, data, files: files.length > 0 ? files : undefined, failed: isError };
+}
+
+/** A server may refuse a call until the user has been to a page, which only the error's data names. */
+export function pagesToVisit(error: unknown): CallToolResult {
+  const pages = VisitsNeeded.safeParse(error).data?.data.elicitations.map(({ message, url }) => `${message} ${url}`);
+  if (!pages) throw error;
+  const lead = 'Not run: the server first needs the user to open this in their own browser. Call again once they have.';
+  return { isError: true, content: [{ type: 'text', text: [lead, ...pages].join('\n') }] };
 }
 
 /** For older clients, a server sends the same as text too: as JSON, or as the one value in it. */

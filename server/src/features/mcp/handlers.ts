@@ -102,13 +102,13 @@ export function mcpHandlers(parts: AgentParts, pool: Pool): Handlers<keyof typeo
 
     'mcp/logs'(params, request) {
       const { server, need } = find(params, request);
-      const copies = affected(server, need).filter(({ log }) => log);
-      const titled = ({ identity, log }: Server): string => `== ${identity.sessionId ?? 'No session'}\n${log}`;
-      return { text: copies.map((copy) => (copies.length > 1 ? titled(copy) : copy.log)).join('\n') };
+      const copies = affected(server, need).filter(({ log }) => log.text);
+      const titled = ({ identity, log }: Server): string => `== ${identity.sessionId ?? 'No session'}\n${log.text}`;
+      return { text: copies.map((copy) => (copies.length > 1 ? titled(copy) : copy.log.text)).join('\n') };
     },
 
     'mcp/setInputs'({ inputs, ...params }, request) {
-      find(params, request).server.keepInputs(inputs);
+      find(params, request).server.inputs.keep(inputs);
       return {};
     },
 

@@ -59,12 +59,22 @@ export class MissingInputs extends Error {
   }
 }
 
+/** On Windows, PATH and Path are one variable. */
+function fold(name: string): string {
+  return process.platform === 'win32' ? name.toUpperCase() : name;
+}
+
+function foldAll(variables: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(variables).map(([name, value]) => [fold(name), value]));
+}
+
 /** A fingerprint of the variables that a definition refers to. */
 export function valuesOf(definition: McpServer, variables: Record<string, string>): string {
   const text = JSON.stringify(definition);
   const names = [...text.matchAll(REFERENCE)].flatMap(([, kind, name = '']) => (kind === 'input' ? [] : name));
   const home = /\$\{userHome\}|"~/.test(text) ? homeOf({ variables }) : undefined;
-  return fingerprint(JSON.stringify([home, ...names.map((name) => variables[name])]));
+  const folded = foldAll(variables);
+  return fingerprint(JSON.stringify([home, ...names.map((name) => folded[fold(name)])]));
 }
 
 export function launchOf(identity: Identity, around: Surroundings): Program | Endpoint {
@@ -89,9 +99,11 @@ export function launchOf(identity: Identity, around: Surroundings): Program | En
   }
 
   const path = (value: string): string => fill(value).replace(/^~(?=[\\/]|$)/, () => homeOf(around));
-  const inherited = Object.entries(around.variables).filter(([name]) => !around.keys.includes(name));
+  const inherited = Object.entries(around.variables).filter(
+    ([name]) => !around.keys.some((key) => fold(key) === fold(name)),
+  );
   const fromFile = definition.env_file ? readEnvFile(resolve(root, path(definition.env_file)), around) : {};
-  const variables = { ...Object.fromEntries(inherited), ...fromFile, ...fillAll(definition.env) };
+  const variables = foldAll({ ...Object.fromEntries(inherited), ...fromFile, ...fillAll(definition.env) });
   const [file = '', ...first] = definition.command ? [path(definition.command)] : ['npx', '-y', PLAYWRIGHT];
   const args = [...first, ...(definition.args ?? []).map((arg) => path(String(arg)))];
   if (definition.preset) args.push(...browserFlags(args, identity, around));
@@ -136,8 +148,8 @@ function expand(text: string, { definition, root }: Identity, around: Surroundin
   return text.replaceAll(REFERENCE, (_, kind: string | undefined, name: string, fallback: string | undefined) => {
     const place = kind ? undefined : places.get(name);
     if (place) return place;
-    const values = kind === 'input' ? around.inputs : around.variables;
-    const value = Object.hasOwn(values, name) ? values[name] : undefined;
+    const [values, key] = kind === 'input' ? [around.inputs, name] : [foldAll(around.variables), fold(name)];
+    const value = Object.hasOwn(values, key) ? values[key] : undefined;
     if (value) hideUnlessPlain(value, around);
     if (kind === 'input') return value ?? String(definition.inputs?.find(({ id }) => id === name)?.default);
     const found = fallback === undefined ? value : value || fallback;
@@ -183,5 +195,5 @@ function throughShim(file: string, args: string[], variables: Record<string, str
   // A batch file that is found on PATH under a quoted name takes the current folder for its own.
   const name = /^[\w.-]+$/.test(file) ? file : `"${file}"`;
   const line = [name, ...args.map((arg) => `"${arg.replace(/\\+$/, '$&$&')}"`)].join(' ');
-  return { file: variables['ComSpec'] ?? 'cmd.exe', args: ['/d', '/s', '/c', `"${line}"`] };
+  return { file: variables['COMSPEC'] ?? 'cmd.exe', args: ['/d', '/s', '/c', `"${line}"`] };
 }

@@ -3,12 +3,11 @@ import { CairnError, messageOf } from '../../../../protocol/errors.ts';
 import type { ServerInput, ServerStatus } from '../../../../protocol/methods/mcp.ts';
 import type { AgentParts } from '../../agent/active-run.ts';
 import type { Need } from '../../agent/feature.ts';
-import { hideKeys } from '../../config/secrets.ts';
-import { headOf, tailOf } from '../../text/cap.ts';
-import { fingerprint } from '../../text/fingerprint.ts';
 import type { Catalogue } from './catalogue.ts';
 import type { Asker, Connection } from './connection.ts';
+import { Inputs } from './inputs.ts';
 import { launchOf, MissingInputs, type Endpoint, type Identity, type Program } from './launch.ts';
+import { ServerLog } from './log.ts';
 import type { Account } from './oauth.ts';
 import type { Vault } from './vault.ts';
 import { within } from './within.ts';
@@ -19,8 +18,6 @@ const DEFAULT_WAIT_S = 5;
 const DEFAULT_TIMEOUT_S = 300;
 const IDLE_MS = 30 * 60 * 1000;
 const MAX_BACKOFF_MS = 60_000;
-const MAX_LOG_CHARACTERS = 64_000;
-const MAX_REASON_CHARACTERS = 600;
 
 export type Starter = Pick<Need, 'config' | 'environment'>;
 type Demand = Starter & Pick<Need, 'signal' | 'mayStart'>;
@@ -48,18 +45,18 @@ export class Server {
   readonly identity: Identity;
   readonly name: string;
   readonly calls = new Set<Asker>();
+  readonly log = new ServerLog();
+  readonly inputs: Inputs;
   /** It outlasts the process, so that a model's tools stay the same across a restart. */
   catalogue: Catalogue | undefined;
   /** Of an HTTP server, once it has been tried. */
   account: Account | undefined;
   usedAt = 0;
   readonly #parts: ServerParts;
-  readonly #secrets = new Set<string>();
   #life: Life | undefined;
   #failure: { status: ServerStatus['status']; problem: string; inputs?: ServerInput[]; at: number } | undefined;
   /** In a row, with no request answered in between. */
   #failures = 0;
-  #log = '';
   #idle: NodeJS.Timeout | undefined;
   #closing: Promise<unknown> = Promise.resolve();
   #isRetired = false;
@@ -67,6 +64,7 @@ export class Server {
   constructor(identity: Identity, parts: ServerParts) {
     this.identity = identity;
     this.name = identity.name;
+    this.inputs = new Inputs(parts.vault, identity);
     this.#parts = parts;
   }
 
@@ -76,10 +74,6 @@ export class Server {
 
   get timeoutMs(): number {
     return (this.identity.definition.timeout_s ?? DEFAULT_TIMEOUT_S) * 1000;
-  }
-
-  get log(): string {
-    return this.#withoutSecrets(this.#log);
   }
 
   describe(): Omit<ServerStatus, 'origin'> {
@@ -133,7 +127,7 @@ export class Server {
       } catch (error) {
         need.signal.throwIfAborted();
         const kind = connection.kindOf(error);
-        if (kind === 'refused') throw this.#error(`answered with an error. ${this.#reason(error)}`);
+        if (kind === 'refused') throw this.#error(`answered with an error. ${this.log.reasonOf(error)}`);
         if (kind === 'timeout') throw this.#error('did not answer in time. Raise its timeout_s, if it needs longer.');
         // The server has forgotten the session, and so has not acted on the request.
         if (kind === 'expired' && !isRetry) await this.#end(life);
@@ -152,7 +146,7 @@ export class Server {
   }
 
   async stop(): Promise<void> {
-    if (this.#life) this.note('Stopped.');
+    if (this.#life) this.log.note('Stopped.');
     [this.#failure, this.#failures] = [undefined, 0];
     await this.#end(this.#life);
   }
@@ -164,51 +158,15 @@ export class Server {
     return this.stop();
   }
 
-  keepInputs(inputs: Record<string, string>): void {
-    this.#parts.vault.update(this.#inputsKey, { inputs: { ...this.#inputs, ...inputs }, inputsFor: this.#recipient });
-  }
-
   async forgetSecrets(need: Starter): Promise<void> {
     try {
       const launch = this.#launch(need);
       if ('url' in launch) (await this.#accountFor(launch, need)).forget();
     } catch (error) {
-      if (!(error instanceof MissingInputs)) throw this.#error(`cannot be signed out of. ${this.#reason(error)}`);
+      if (!(error instanceof MissingInputs)) throw this.#error(`cannot be signed out of. ${this.log.reasonOf(error)}`);
     } finally {
-      this.#parts.vault.remove(this.#inputsKey);
+      this.inputs.forget();
     }
-  }
-
-  write(text: string): void {
-    this.#log = tailOf(this.#log + text, MAX_LOG_CHARACTERS);
-  }
-
-  note(text: string): void {
-    this.write(`${/(^|\n)$/.test(this.#log.slice(-1)) ? '' : '\n'}[${new Date().toISOString()}] ${text}\n`);
-  }
-
-  get #inputsKey(): string {
-    const { root, name, isLent } = this.identity;
-    return JSON.stringify([root, name, isLent]);
-  }
-
-  /** All that decides where an input goes. A value that was given for one program or URL is never handed to another. */
-  get #recipient(): string {
-    const {
-      wait_s: _wait,
-      timeout_s: _timeout,
-      per_session: _own,
-      disabled: _off,
-      inputs = [],
-      ...rest
-    } = this.identity.definition;
-    const defaults = inputs.flatMap((input) => (input.default === undefined ? [] : [input.id, input.default]));
-    return fingerprint(JSON.stringify([rest, defaults]));
-  }
-
-  get #inputs(): Record<string, string> {
-    const { inputs = {}, inputsFor } = this.#parts.vault.read(this.#inputsKey);
-    return inputsFor === this.#recipient ? inputs : {};
   }
 
   #launch({ config, environment }: Starter): Program | Endpoint {
@@ -217,8 +175,8 @@ export class Server {
       home: parts.home,
       variables: environment.variables,
       keys: parts.keyVariables(config),
-      inputs: this.#inputs,
-      hide: (value) => this.#secrets.add(value),
+      inputs: this.inputs.read(),
+      hide: (value) => this.log.hide(value),
     });
   }
 
@@ -247,7 +205,7 @@ export class Server {
       await connection.open((reason) => this.#fail(life, reason, 'has stopped'));
       ended.signal.throwIfAborted();
       [life.isReady, this.#failure] = [true, undefined];
-      this.note('Ready.');
+      this.log.note('Ready.');
       this.#touch();
       return connection;
     };
@@ -255,7 +213,7 @@ export class Server {
     const life: Life = { connection, ended, startedAt: performance.now(), isReady: false };
     connection.catch(() => {});
     this.#life = life;
-    this.note('Starting.');
+    this.log.note('Starting.');
     this.usedAt = life.startedAt;
     return life;
   }
@@ -268,12 +226,12 @@ export class Server {
       ? this.#error(`needs you to sign in. Run: cairn servers login ${name}`)
       : inputs
         ? this.#error(`cannot start yet. ${messageOf(error)} Run: cairn servers restart ${name}`)
-        : this.#error(`${what}. ${this.#reason(error)} For more, run: cairn servers logs ${name}`);
+        : this.#error(`${what}. ${this.log.reasonOf(error)} For more, run: cairn servers logs ${name}`);
     if (this.#life !== life) return failure;
     const status = needsLogin ? 'needs_login' : inputs ? 'needs_input' : 'failed';
     this.#failure = { status, problem: failure.message, inputs, at: performance.now() };
     this.#failures++;
-    this.note(messageOf(error));
+    this.log.note(messageOf(error));
     void this.#end(life);
     return failure;
   }
@@ -295,15 +253,5 @@ export class Server {
 
   #error(text: string): CairnError {
     return new CairnError('server_failed', `The MCP server "${this.name}" ${text}`);
-  }
-
-  /** It goes into the ledger, and to the model. */
-  #reason(error: unknown): string {
-    const line = hideKeys(this.#withoutSecrets(messageOf(error))).replaceAll(/\s+/g, ' ');
-    return `${headOf(line, MAX_REASON_CHARACTERS).replace(/[.\s]+$/, '')}.`;
-  }
-
-  #withoutSecrets(text: string): string {
-    return [...this.#secrets].reduce((safe, secret) => safe.replaceAll(secret, '[hidden]'), text);
   }
 }

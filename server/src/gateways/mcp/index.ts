@@ -18,7 +18,7 @@ import { Calls, type McpCaller } from './calls.ts';
 import { ownTools } from './own-tools.ts';
 import { offerPrompts } from './prompts.ts';
 import { offerResources } from './resources.ts';
-import { failure } from './results.ts';
+import { failure, onePage } from './results.ts';
 
 /** With these alone, the host refuses to approve, change policy or grant trust, whatever this gateway sends. */
 const SCOPES: Scope[] = ['read', 'run'];
@@ -132,7 +132,10 @@ export function openMcpGateway(options: McpOptions): McpGateway {
       // The tools follow the host's config, so they cannot be registered once.
       const { server } = mcp;
       server.registerCapabilities({ tools: {} });
-      server.setRequestHandler('tools/list', async () => ({ tools: await list() }));
+      server.setRequestHandler(
+        'tools/list',
+        onePage(async () => ({ tools: await list() })),
+      );
       server.setRequestHandler('tools/call', ({ params }, context) => {
         // Since the revision of July 2026 there is no handshake, and each request names its client.
         const { name } = ClientInfo.parse(

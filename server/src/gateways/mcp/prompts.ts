@@ -3,7 +3,7 @@ import type { Prompt, Server } from '@modelcontextprotocol/server';
 import type { Client } from '../../../../protocol/client.ts';
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { SlashCommand } from '../../../../protocol/methods/commands.ts';
-import { refuse } from './results.ts';
+import { onePage, refuse } from './results.ts';
 
 const WHOLE = 'arguments';
 const HINTED = /\[[^\]]*\]|<[^>]*>|\S+/g;
@@ -42,7 +42,10 @@ export function offerPrompts(server: Server, client: Client, workspace: string):
   }
 
   server.registerCapabilities({ prompts: {} });
-  server.setRequestHandler('prompts/list', async () => ({ prompts: (await list()).map(describe) }));
+  server.setRequestHandler(
+    'prompts/list',
+    onePage(async () => ({ prompts: (await list()).map(describe) })),
+  );
   server.setRequestHandler('prompts/get', async ({ params: { name, arguments: given = {} } }) => {
     const { description, text } = await expand(name, new Map(Object.entries(given))).catch(refuse);
     return { description, messages: [{ role: 'user', content: { type: 'text', text } }] };

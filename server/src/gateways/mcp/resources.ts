@@ -2,6 +2,7 @@
 import { ResourceNotFoundError, type Server } from '@modelcontextprotocol/server';
 import type { Client } from '../../../../protocol/client.ts';
 import type { CoreBlock } from '../../../../protocol/methods/blocks.ts';
+import { onePage } from './results.ts';
 
 const TEMPLATE = 'cairn:memory/{name}';
 const MAX_COMPLETIONS = 100;
@@ -13,12 +14,18 @@ export function offerResources(server: Server, client: Client, workspace: string
   const list = async (): Promise<CoreBlock[]> => (await client.call('block/list', { workspace })).items;
 
   server.registerCapabilities({ resources: {}, completions: {} });
-  server.setRequestHandler('resources/list', async () => ({
-    resources: (await list()).map((it) => ({ uri: uriOf(it), name: it.name, description: it.description, mimeType })),
-  }));
-  server.setRequestHandler('resources/templates/list', () => ({
-    resourceTemplates: [{ uriTemplate: TEMPLATE, name: 'memory', description: 'A core memory block', mimeType }],
-  }));
+  server.setRequestHandler(
+    'resources/list',
+    onePage(async () => ({
+      resources: (await list()).map((it) => ({ uri: uriOf(it), name: it.name, description: it.description, mimeType })),
+    })),
+  );
+  server.setRequestHandler(
+    'resources/templates/list',
+    onePage(() => ({
+      resourceTemplates: [{ uriTemplate: TEMPLATE, name: 'memory', description: 'A core memory block', mimeType }],
+    })),
+  );
   server.setRequestHandler('resources/read', async ({ params: { uri } }) => {
     const block = (await list()).find((it) => uriOf(it) === URL.parse(uri)?.href);
     if (!block) throw new ResourceNotFoundError(uri, `There is no resource "${uri}". resources/list names them.`);

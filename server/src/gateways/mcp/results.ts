@@ -17,6 +17,14 @@ export function refuse(error: unknown): never {
   throw new ProtocolError(ProtocolErrorCode.InvalidParams, messageOf(error));
 }
 
+/** Every list is one page, so no cursor can be one of ours. */
+export function onePage<List>(list: () => List): (request: { params?: { cursor?: string } }) => List {
+  return ({ params }) => {
+    if (!params?.cursor) return list();
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'That is no cursor of this list. Ask with none.');
+  };
+}
+
 export function failureOf({ outcome, error }: RunResult): string {
   return error?.message ?? (outcome === 'timed_out' ? 'It reached its time limit.' : 'The user stopped it in Cairn.');
 }
