@@ -8,7 +8,8 @@ import { openAcpx, textOf } from '../support/acpx.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { CAIRN } from '../support/cli.ts';
 import { openLab, shareHost } from '../support/lab.ts';
-import { call, calls, edit, gate, read, shell, write } from '../support/model-server.ts';
+import { openMediaLab, wav } from '../support/media-provider.ts';
+import { call, calls, chunk, DONE, edit, gate, read, shell, write } from '../support/model-server.ts';
 import { IMAGES } from '../support/samples.ts';
 
 const files = { 'a.txt': 'one\ntwo\n' };
@@ -151,6 +152,19 @@ describe('cairn acp', () => {
     assert.deepEqual([await turn, lab.read('b.txt')], ['end_turn', 'b']);
   });
 
+  it('answers a cancelled prompt as cancelled, though it then fails', async () => {
+    const [asked, fail] = [gate(), gate()];
+    const answers = { 'POST /audio/transcriptions': () => (asked.open(), fail) };
+    const editor = await openEditor(await openMediaLab({ media: { transcription: 'studio/whisper-1' }, answers }));
+    const { sessionId, prompt } = await editor.open();
+    const turn = prompt({ type: 'resource', resource: { uri: 'note:a', blob: wav('Hi.').toString('base64') } });
+    await asked;
+    await editor.agent.notify('session/cancel', { sessionId });
+    await editor.agent.request('session/list', {});
+    fail.open({ error: 'No GPU.' });
+    assert.equal(await turn, 'cancelled');
+  });
+
   it('sets the mode and model, and leaves Plan mode by a permission request', async () => {
     const todos = call('todo', { items: [{ text: 'Edit', status: 'done' }] });
     const lab = await openLab({ files, replies: ['The plan.', calls(edit('a.txt', 'two', '2'), todos), 'Done.'] });
@@ -229,13 +243,13 @@ describe('cairn acp', () => {
   it('takes slash commands, images and resources, and explains a failure', async () => {
     const lab = await openLab({
       files: { ...files, '.cairn/commands/greet.md': 'Greet $ARGUMENTS.' },
-      replies: ['Hi.', 'Seen.'],
+      replies: [{ raw: [chunk({ content: 'Hi' }, 'length'), DONE] }, 'Seen.'],
     });
     const editor = await openEditor(lab);
     const { prompt } = await editor.open();
     const { availableCommands } = await editor.update('available_commands_update');
     assert.ok(availableCommands.some(({ name }) => name === 'greet'));
-    await prompt('/greet Ada');
+    assert.equal(await prompt('/greet Ada'), 'max_tokens');
     const sent = () => JSON.stringify(lab.model.requests.at(-1).messages);
     assert.match(sent(), /Greet Ada\./);
 
@@ -256,6 +270,9 @@ describe('cairn acp', () => {
     await assert.rejects(editor.open('session/load', { sessionId: 'nope' }), {
       code: -32002,
       message: /no session "nope"/,
+      data: { code: 'not_found', sessionId: 'nope' },
     });
+    assert.deepEqual(await editor.agent.request('session/delete', { sessionId: 'nope' }), {});
+    assert.deepEqual(await editor.agent.request('session/list', { cwd: lab.path('gone') }), { sessions: [] });
   });
 });

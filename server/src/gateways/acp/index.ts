@@ -12,7 +12,7 @@ import {
   type McpServer,
 } from '@agentclientprotocol/sdk';
 import type { Client } from '../../../../protocol/client.ts';
-import { CairnError, fromWire, messageOf, type ErrorCode } from '../../../../protocol/errors.ts';
+import { CairnError, fromWire, hasCode, messageOf, type ErrorCode } from '../../../../protocol/errors.ts';
 import { MAX_MESSAGE_BYTES } from '../../../../protocol/message-size.ts';
 import type { Session } from '../../../../protocol/resources.ts';
 import { readPrompt } from './prompt.ts';
@@ -25,10 +25,13 @@ const CAPABILITIES: AgentCapabilities = {
   sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {} },
 };
 
-const NUMBERS: Partial<Record<ErrorCode, number>> = { invalid_params: -32602, not_found: -32002 };
+const NUMBERS: Partial<Record<ErrorCode, number>> = {
+  invalid_params: -32602,
+  too_large: -32602,
+  not_found: -32002,
+  request_cancelled: -32800,
+};
 const INTERNAL_ERROR = -32603;
-
-/** As much as one frame to the host holds. */
 
 export interface AcpOptions {
   client: Client;
@@ -41,14 +44,20 @@ export interface AcpOptions {
 }
 
 /** The SDK would say only "Internal error", and editors show the message. */
-function explained<Context, Result>(
+function explained<Context extends { params: object }, Result>(
   handler: (context: Context) => Promise<Result>,
 ): (context: Context) => Promise<Result> {
   return (context) =>
     handler(context).catch((error: unknown) => {
       const { code, message } = fromWire(error);
-      throw new RequestError(NUMBERS[code] ?? INTERNAL_ERROR, message, { code });
+      const sessionId: unknown = Reflect.get(context.params, 'sessionId');
+      throw new RequestError(NUMBERS[code] ?? INTERNAL_ERROR, message, { code, sessionId });
     });
+}
+
+function unlessMissing(error: unknown): undefined {
+  if (hasCode(error, 'not_found')) return undefined;
+  throw error;
 }
 
 function workspaceOf(cwd: string): string {
@@ -120,7 +129,8 @@ export async function serveAcp({ client, version, place, input, output, warn }: 
       'session/list',
       explained(async ({ params: { cwd, cursor } }) => {
         const workspace = cwd ? await folderFor(cwd) : undefined;
-        const { items, next } = await client.call('session/list', { workspace, cursor: cursor ?? undefined });
+        const page = await client.call('session/list', { workspace, cursor: cursor ?? undefined }).catch(unlessMissing);
+        const { items = [], next } = page ?? {};
         const listed = items.map(({ id, workspace: uri, title, updatedAt }) => ({
           sessionId: id,
           cwd: (place && cwd) || fileURLToPath(uri),
@@ -140,7 +150,7 @@ export async function serveAcp({ client, version, place, input, output, warn }: 
     .onRequest(
       'session/delete',
       explained(async ({ params: { sessionId } }) => {
-        await client.call('session/delete', { sessionId });
+        await client.call('session/delete', { sessionId }).catch(unlessMissing);
         close(sessionId);
       }),
     )

@@ -22,14 +22,18 @@ function linesOf({ hash }: URL): Lines | undefined {
 
 function fileOf(uri: string): { path: string; lines?: Lines } | undefined {
   const url = URL.parse(uri);
-  return url?.protocol === 'file:' ? { path: fileURLToPath(url), lines: linesOf(url) } : undefined;
+  try {
+    return url?.protocol === 'file:' ? { path: fileURLToPath(url), lines: linesOf(url) } : undefined;
+  } catch {
+    throw new CairnError('invalid_params', `${uri.slice(0, MAX_NAME_CHARACTERS)} names no file of this machine.`);
+  }
 }
 
 /** The whole path, so that the model can go on to edit the file. */
 function nameOf(uri: string): string {
   const file = fileOf(uri);
   const name = file ? file.path + (file.lines ? `:${file.lines.first}-${file.lines.last}` : '') : uri;
-  return name.slice(-MAX_NAME_CHARACTERS) || 'attachment';
+  return name.slice(-MAX_NAME_CHARACTERS).toWellFormed() || 'attachment';
 }
 
 function partOf(block: ContentBlock): { text: string; file?: GivenFile } {

@@ -10,7 +10,7 @@ import type {
 import type { Client } from '../../../../protocol/client.ts';
 import { CairnError, messageOf } from '../../../../protocol/errors.ts';
 import { followSession, type Following } from '../../../../protocol/follow.ts';
-import type { Item, Patch, SessionState } from '../../../../protocol/items.ts';
+import type { Item, Patch, ReplyItem, SessionState } from '../../../../protocol/items.ts';
 import type { Session, Wait } from '../../../../protocol/resources.ts';
 import type { View } from '../../../../protocol/view.ts';
 import { optionOrText } from '../../../../protocol/waits.ts';
@@ -41,6 +41,7 @@ export class OpenSession {
   #models: Models = { all: [] };
   #following: Following | undefined;
   #takeBackServers: (() => void) | undefined;
+  #lastReply: ReplyItem | undefined;
   #isSilent = false;
   /** The id of the question that the last turn ended with. */
   #question: string | undefined;
@@ -114,7 +115,13 @@ export class OpenSession {
       const stop = await turn.follow(runId);
       if (typeof stop !== 'string') this.#ask(stop);
       await this.#afterTurn().catch((error: unknown) => this.#parts.warn(messageOf(error)));
+      if (stop === 'end_turn' && this.#lastReply?.runId === runId && this.#lastReply.truncated) return 'max_tokens';
       return typeof stop === 'string' ? stop : 'end_turn';
+    } catch (error) {
+      // The protocol has no other answer to a cancel, and an editor would show an error.
+      if (!turn.isCancelled) throw error;
+      this.#parts.warn(messageOf(error));
+      return 'cancelled';
     } finally {
       this.#turns.delete(turn);
     }
@@ -152,6 +159,7 @@ export class OpenSession {
   #show(view: View, patches?: readonly Patch[]): void {
     const [before, now] = [this.#state.session, view.state.session];
     this.#state = view.state;
+    this.#lastReply = view.items.findLast((item) => item.kind === 'reply');
     this.#mirror.update(view, patches);
     if (now.title !== before.title) this.#send({ sessionUpdate: 'session_info_update', title: now.title });
     if (now.mode !== before.mode) this.#send({ sessionUpdate: 'current_mode_update', currentModeId: now.mode });

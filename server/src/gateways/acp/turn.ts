@@ -30,6 +30,10 @@ export class Turn {
     this.#parts = parts;
   }
 
+  get isCancelled(): boolean {
+    return this.#cancelled.signal.aborted;
+  }
+
   cancel(): void {
     this.#cancelled.abort();
   }
@@ -54,7 +58,7 @@ export class Turn {
     const waits = this.#parts.waits();
     for (const [id, asking] of this.#asked) if (!waits.some((wait) => wait.id === id)) asking.abort();
     for (const wait of waits) {
-      if (this.#asked.has(wait.id) || this.#cancelled.signal.aborted) continue;
+      if (this.#asked.has(wait.id) || this.isCancelled) continue;
       const asking = new AbortController();
       this.#asked.set(wait.id, asking);
       this.#settle(wait, asking.signal).catch(this.#over.reject);
@@ -72,11 +76,11 @@ export class Turn {
         if (open) await aborted(AbortSignal.any([open, signal]));
       }
     } catch (error) {
-      if (!this.#cancelled.signal.aborted) throw error;
+      if (!this.isCancelled) throw error;
     }
-    if (this.#cancelled.signal.aborted) await client.call('run/cancel', { runId });
+    if (this.isCancelled) await client.call('run/cancel', { runId });
     await this.#parts.catchUp();
-    return result && !this.#cancelled.signal.aborted ? stopReasonOf(result) : 'cancelled';
+    return result && !this.isCancelled ? stopReasonOf(result) : 'cancelled';
   }
 
   async #settle(wait: Wait, closed: AbortSignal): Promise<void> {
@@ -95,7 +99,7 @@ export class Turn {
       // Another client was first.
       if (!closed.aborted && !hasCode(error, 'wait_closed')) throw error;
     } finally {
-      const status = answer?.decision === 'deny' || this.#cancelled.signal.aborted ? 'failed' : 'completed';
+      const status = answer?.decision === 'deny' || this.isCancelled ? 'failed' : 'completed';
       if (card) send({ sessionUpdate: 'tool_call_update', toolCallId: card.toolCallId, status });
     }
   }
