@@ -45,7 +45,7 @@ import { memoryTools } from './features/memory/tools.ts';
 import { watched } from './features/memory/watching.ts';
 import { hooksFeature } from './features/hooks/index.ts';
 import { httpHandlers } from './features/http/handlers.ts';
-import { HttpService } from './features/http/service.ts';
+import { HttpListener } from './features/http/listener.ts';
 import { Tokens } from './features/http/tokens.ts';
 import { instructionsFeature } from './features/instructions/index.ts';
 import { commitHandlers } from './features/commits/index.ts';
@@ -154,7 +154,7 @@ export function createHost(options: HostOptions): Host {
   const runner: Runner = new Runner(parts, () => lifetime.review());
   const replaying: Replaying = createReplaying(parts, runner);
   const tokens = new Tokens(ledger.db);
-  const http: HttpService = new HttpService(options, {
+  const http: HttpListener = new HttpListener(options, {
     db: ledger.db,
     tokens,
     configFiles,

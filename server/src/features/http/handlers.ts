@@ -7,7 +7,7 @@ import { folderOf } from '../../api/folders.ts';
 import type { Caller, Handlers } from '../../api/handler.ts';
 import { SignInCodes } from './codes.ts';
 import { hashOf } from './secrets.ts';
-import type { HttpService } from './service.ts';
+import type { HttpListener } from './listener.ts';
 import type { Tokens } from './tokens.ts';
 import { chooseWorkspace } from './workspace.ts';
 
@@ -17,7 +17,7 @@ function requireLocal({ visitor }: Caller): void {
   if (visitor) throw new CairnError('forbidden', "HTTP is turned on and off only on the host's own machine.");
 }
 
-export function httpHandlers(http: HttpService, tokens: Tokens): Handlers<keyof typeof httpMethods> {
+export function httpHandlers(http: HttpListener, tokens: Tokens): Handlers<keyof typeof httpMethods> {
   const codes = new SignInCodes();
   return {
     'http/start'(params, { caller }) {

@@ -1,10 +1,12 @@
 // A request's body. The route's `maxBytes` has been applied by the time that these run.
-import type * as z from 'zod';
+import * as z from 'zod';
 import { listIssues } from '../../../../protocol/input-problems.ts';
-import { HttpError } from './errors.ts';
+import { HttpError, ParamError } from './errors.ts';
 import type { HttpContext } from './route.ts';
 
 const MAX_DEPTH = 200;
+/** A schema makes an issue for each wrong one, which takes a hundred times the memory of its two bytes. */
+const MAX_VALUES = 500_000;
 
 /** An empty body is an empty object. The type is not checked, because `curl -d` sends a wrong one. */
 export async function readJson({ req }: HttpContext): Promise<Record<string, unknown>> {
@@ -19,20 +21,35 @@ export async function readJson({ req }: HttpContext): Promise<Record<string, unk
   }
   if (!(value instanceof Object) || Array.isArray(value))
     throw new HttpError('invalid_params', 'The body must be a JSON object.');
-  checkDepth(value);
+  checkShape(value);
   return Object(value);
 }
 
 /** `what` names the value in an error, such as "the body". */
 export function parse<Schema extends z.ZodType>(what: string, schema: Schema, value: unknown): z.infer<Schema> {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  throw new HttpError('invalid_params', `There is a mistake in ${what}. ${listIssues(parsed.error.issues, what)}.`);
+  try {
+    return schema.parse(value);
+  } catch (error) {
+    // zod passes a list's issues on as arguments, of which a stack holds only so many.
+    if (error instanceof RangeError) throw new ParamError('', `There are too many mistakes in ${what} to list.`);
+    if (!(error instanceof z.ZodError)) throw error;
+    const { issues } = error;
+    throw new ParamError(
+      issues[0]?.path.join('.') ?? '',
+      `There is a mistake in ${what}. ${listIssues(issues, what)}.`,
+    );
+  }
 }
 
-function checkDepth(value: object): void {
+function checkShape(value: object): void {
+  let count = 0;
   for (let level = [value], depth = 1; level.length > 0; depth++) {
     if (depth > MAX_DEPTH) throw new HttpError('too_large', `JSON may nest ${MAX_DEPTH} levels deep.`);
-    level = level.flatMap((it) => Object.values(it).filter((inner) => inner instanceof Object));
+    level = level.flatMap((it) => {
+      const values: unknown[] = Array.isArray(it) ? it : Object.values(it);
+      count += values.length;
+      if (count > MAX_VALUES) throw new HttpError('too_large', 'JSON may hold 500,000 values. Send less at once.');
+      return values.filter((inner) => inner instanceof Object);
+    });
   }
 }

@@ -18,7 +18,7 @@ export const Envelope = z.object({
     code: z.string().describe('Stable, such as not_found'),
     message: z.string(),
     type: z.string(),
-    param: z.null(),
+    param: z.string().nullable().describe('The field at fault, where the route itself checks it'),
     data: z.union([Details, Mistakes, InstallFailure]).optional(),
   }),
 });
@@ -74,6 +74,15 @@ export class HttpError extends CairnError {
   }
 }
 
+export class ParamError extends HttpError {
+  readonly param: string;
+
+  constructor(param: string, message: string) {
+    super('invalid_params', message);
+    this.param = param;
+  }
+}
+
 export function typeOf(status: number): string {
   return TYPES[status] ?? (status < 500 ? 'invalid_request_error' : 'server_error');
 }
@@ -83,7 +92,8 @@ export function describeError(cause: unknown, host: HttpHost): Envelope & { stat
   const code = cause instanceof CairnError ? cause.code : 'internal';
   const status = STATUSES[code] ?? CONFLICT;
   const type = typeOf(status);
-  return { status, error: { code, message: messageFor(cause, host), type, param: null, ...detailsOf(cause, host) } };
+  const param = (cause instanceof ParamError && cause.param) || null;
+  return { status, error: { code, message: messageFor(cause, host), type, param, ...detailsOf(cause, host) } };
 }
 
 export function errorResponse(cause: unknown, host: HttpHost): Response {

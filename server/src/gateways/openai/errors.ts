@@ -1,15 +1,15 @@
 // The one envelope, with the codes, statuses and headers that OpenAI's clients act on.
 import { CairnError } from '../../../../protocol/errors.ts';
 import { Upstream } from '../../../../protocol/methods/asking.ts';
-import { describeError, HttpError, typeOf, type Envelope } from '../http/errors.ts';
+import { describeError, ParamError, typeOf, type Envelope } from '../http/errors.ts';
 import type { HttpHost } from '../http/host.ts';
 
 const BAD_REQUEST = [400, 413, 415, 422];
 
 /** For a field that cannot be honoured. */
-export class Refusal extends HttpError {
+export class Refusal extends ParamError {
   constructor(field: string, complaint: string) {
-    super('invalid_params', `${field} ${complaint}`);
+    super(field, `${field} ${complaint}`);
   }
 }
 

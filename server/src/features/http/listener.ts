@@ -50,7 +50,7 @@ export interface HttpParts {
   accept(stream: Duplex, visitor: Visitor): void;
 }
 
-export class HttpService {
+export class HttpListener {
   readonly #options: HostOptions;
   readonly #parts: HttpParts;
   #serving: Serving | undefined;
