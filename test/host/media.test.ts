@@ -214,14 +214,20 @@ describe('media', () => {
     await assert.rejects(lab.run({ prompt: '@big.wav' }), /big\.wav is over 25 MB/);
     lab.set({});
     await assert.rejects(lab.run({ prompt: '@a.wav' }), { code: 'route_not_set' });
+    const before = await lab.client.call('session/list', {});
+    assert.match((await cairn(lab, ['run', 'Do it.', '--file', 'a.wav'])).stderr, /cairn media set transcription/);
+    assert.equal((await lab.client.call('session/list', {})).items.length, before.items.length);
     const { status, stderr } = await cairn(lab, ['speak', 'Hi.', '--out', 'b.mp3']);
     assert.deepEqual([status, existsSync(lab.path('b.mp3'))], [2, false]);
     assert.match(stderr, /cairn media set speech/);
   });
 
   it("keeps a route's options when its target is set, saves no error as speech, and lets no guest pin a route", async () => {
-    const lab = await openMediaLab({ media: { speech: { target: 'studio/tts-1', options: { speed: 1.2 } } } });
+    const lab = await openMediaLab({
+      media: { speech: { target: 'studio/tts-1', options: { speed: 1.2 } }, voice: 'ash' },
+    });
     await cairn(lab, ['media', 'set', 'speech', 'studio/tts-2']);
+    assert.equal(JSON.parse((await cairn(lab, ['media', 'unset', 'voice', '--json'])).stdout).voice, undefined);
     const { value } = await lab.client.call('config/get', { key: 'media.speech' });
     assert.deepEqual(value, { target: 'studio/tts-2', options: { speed: 1.2 } });
     lab.provider.answers['POST /audio/speech'] = () => Buffer.from('{"error": {"message": "No GPU."}}');

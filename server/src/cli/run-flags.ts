@@ -92,10 +92,16 @@ function withValue(object: GivenPins, [key = '', ...rest]: string[], value: unkn
 }
 
 /** Finds or creates the session, and gives it what the flags set. Resolves with its id. */
-export async function openSession(context: Context, flags: RunFlags): Promise<string> {
+export async function openSession(context: Context, flags: RunFlags, draft?: boolean): Promise<string> {
   const { client } = context;
   const { session: name, mode, agent, workflow } = flags;
-  const { id: sessionId } = await client.call('session/create', { workspace: context.workspace(), name, mode, agent });
+  const { id: sessionId } = await client.call('session/create', {
+    workspace: context.workspace(),
+    name,
+    mode,
+    agent,
+    draft,
+  });
   for (const [access, folders = []] of [
     ['read', flags.readDir],
     ['write', flags.writeDir],
@@ -133,7 +139,8 @@ export async function startRun(
   piped?: GivenFile,
   signal?: AbortSignal,
 ): Promise<Target> {
-  const sessionId = await openSession(context, flags);
+  // So that a prompt which is refused leaves no empty session in the list.
+  const sessionId = await openSession(context, flags, flags.session === undefined);
   const params = { ...runParams(context, flags), sessionId, prompt, supersede: true };
   if (piped) params.attachments = [...(params.attachments ?? []), piped];
   const { runId } = await context.client.call('run/start', params, signal).catch((error: unknown) => {

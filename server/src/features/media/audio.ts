@@ -43,7 +43,12 @@ function joinWav(files: Buffer[]): Buffer | undefined {
   const format = parts[0]?.format;
   if (!format || parts.length < files.length || parts.some((it) => !it.format.equals(format))) return undefined;
   const head = Buffer.concat([Buffer.from('RIFF    WAVE'), format, Buffer.from('data    ')]);
-  const whole = Buffer.concat([head, ...parts.map(({ samples }) => samples)]);
+  // A piece that ends inside a sample would turn those after it into noise.
+  const block = format.readUInt16LE(20) || 1;
+  const whole = Buffer.concat([
+    head,
+    ...parts.map(({ samples: it }) => it.subarray(0, it.length - (it.length % block))),
+  ]);
   whole.writeUInt32LE(whole.length - 8, 4);
   whole.writeUInt32LE(whole.length - head.length, head.length - 4);
   return whole;

@@ -96,7 +96,7 @@ export async function makeVideo(
   });
   let video = parseAnswer(provider, started, Video, "a video's job");
   const path = `/videos/${encodeURIComponent(video.id)}`;
-  const deadline = Date.now() + VIDEO_MINUTES * 60_000;
+  const deadline = performance.now() + VIDEO_MINUTES * 60_000;
   /** The video is paid for, and the provider goes on with it whatever becomes of one request. */
   async function follow(where: string): ReturnType<typeof ask> {
     for (let tries = 1; ; tries++) {
@@ -104,7 +104,7 @@ export async function makeVideo(
         return await ask(provider, where);
       } catch (error) {
         if (!(error instanceof CairnError) || job.signal.aborted) throw error;
-        if (error.code !== 'model_failed' || tries === MAX_LOST_POLLS || Date.now() > deadline)
+        if (error.code !== 'model_failed' || tries === MAX_LOST_POLLS || performance.now() > deadline)
           throw new CairnError(
             error.code,
             `${error.message} The provider has the video as ${video.id}. Do not make it again.`,
@@ -118,7 +118,7 @@ export async function makeVideo(
     ['queued', 'in_progress'].includes(video.status);
     wait = Math.min(wait * 2, MAX_POLL_MS)
   ) {
-    if (Date.now() > deadline)
+    if (performance.now() > deadline)
       throw new CairnError(
         'model_failed',
         `The video ${video.id} took over ${VIDEO_MINUTES} minutes. Look for it at the provider.`,

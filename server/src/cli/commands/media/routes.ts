@@ -61,8 +61,8 @@ export const addRoutes: AddCommand = (media, context) => {
     });
 
   withFlags(media.command('unset'), 'the routes as they then are', 'for this session alone')
-    .description('take a route out of your config')
-    .addArgument(routeArgument())
+    .description('take a route, or the voice, out of your config')
+    .addArgument(routeArgument().choices([...MEDIA_ROUTES, 'voice']))
     .addHelpText('after', examples('cairn media unset video'))
-    .action((route: MediaRoute, flags: Flags) => choose(context, route, undefined, flags));
+    .action((route: MediaRoute | 'voice', flags: Flags) => choose(context, route, undefined, flags));
 };
