@@ -2,10 +2,12 @@ import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cairn } from '../support/cli.ts';
-import { openLab } from '../support/lab.ts';
+import { openLab, shareHost } from '../support/lab.ts';
 import { calls, edit, gate } from '../support/model-server.ts';
 
 describe('cairn config', () => {
+  shareHost();
+
   it('sets, gets and unsets, keeping comments and line ends', async () => {
     const lab = await openLab();
     const path = join(lab.home, 'config.yaml');

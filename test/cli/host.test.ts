@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { createMessageConnection } from 'vscode-jsonrpc/node';
 import { cairn, startCairn } from '../support/cli.ts';
-import { openLab } from '../support/lab.ts';
+import { openLab, shareHost } from '../support/lab.ts';
 import { exited, hostPid, isAlive } from '../support/processes.ts';
 
 describe('cairn host', () => {
@@ -35,6 +35,8 @@ describe('cairn host', () => {
 });
 
 describe('cairn rpc', () => {
+  shareHost();
+
   it('prints the result of a method', async () => {
     const lab = await openLab();
     const { stdout } = await cairn(lab, ['rpc', 'session/create', JSON.stringify({ workspace: lab.workspace })]);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cairn } from '../support/cli.ts';
-import { openLab } from '../support/lab.ts';
+import { openLab, shareHost } from '../support/lab.ts';
 import { startProviders } from '../support/providers/server.ts';
 
 const compatible = 'openai-compatible';
@@ -59,6 +59,8 @@ async function labWithServers() {
 }
 
 describe('cairn models', () => {
+  shareHost();
+
   it('lists windows, prices and capabilities, and says what it assumed and could not ask', async () => {
     const lab = await labWithServers();
     const { status, stdout, stderr } = await cairn(lab, ['models']);

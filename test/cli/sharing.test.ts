@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
 import { truncateSync } from 'node:fs';
 import { cairn } from '../support/cli.ts';
+import { shareHost } from '../support/lab.ts';
 import { openSharing, withoutId } from '../support/sharing.ts';
 
 describe('cairn sessions export and import', () => {
+  shareHost();
+
   it('print exact bytes, and read a file or stdin', async () => {
     const { lab, converse, exported } = await openSharing();
     const id = await converse(['Hi.', 'A \u001B[31m \u202E \u0085 text.']);

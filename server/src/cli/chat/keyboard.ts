@@ -1,13 +1,14 @@
 // Keys and pastes, from a terminal in raw mode.
 import { createInterface, emitKeypressEvents, type Key } from 'node:readline';
-import { PassThrough } from 'node:stream';
-import type { ReadStream, WriteStream } from 'node:tty';
+import { PassThrough, type Readable, type Writable } from 'node:stream';
 
 export interface KeyListener {
   /** `name` is such as "left", "ctrl+a" or "alt+return". `text` is what the key types, if anything. */
   key(name: string, text: string | undefined): void;
   paste(text: string): void;
 }
+
+type Keys = Readable & { setRawMode(isRaw: boolean): Readable };
 
 const PASTE_END = '\x1b[201~';
 const SHIFT_ENTER = '\x1b[13;2u';
@@ -22,15 +23,15 @@ function nameOf({ name = '', sequence, ctrl, meta, shift }: Key): string {
 }
 
 export class Keyboard {
-  readonly #input: ReadStream;
-  readonly #output: WriteStream;
+  readonly #input: Keys;
+  readonly #output: Writable;
   readonly #listener: KeyListener;
   readonly #decoder = new PassThrough();
   /** Defined during a paste, which bypasses the decoder: an escape within it could swallow its end. */
   #pasted: { settled: string; tail: string } | undefined;
   #isTaken = false;
 
-  constructor(input: ReadStream, output: WriteStream, listener: KeyListener) {
+  constructor(input: Keys, output: Writable, listener: KeyListener) {
     this.#input = input;
     this.#output = output;
     this.#listener = listener;
