@@ -1,6 +1,5 @@
 // Agents' definitions as clients give them, and the agents that are stored.
 import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { CairnError } from '../../../protocol/errors.ts';
 import type { agentMethods, StoredAgent } from '../../../protocol/methods/agents.ts';
 import type { GivenAgent } from '../../../protocol/resources.ts';
@@ -15,7 +14,7 @@ import type { Ledger } from '../ledger/ledger.ts';
 import type { Details } from '../ledger/sessions.ts';
 import { describeSession } from '../view/resources.ts';
 import { requireScope } from './dispatch.ts';
-import { workspaceOf } from './folders.ts';
+import { pathOf, workspaceOf } from './folders.ts';
 import type { Caller, Handlers } from './handler.ts';
 import { pageOf } from './paging.ts';
 
@@ -79,7 +78,7 @@ export function agentHandlers(
     },
 
     'agent/read'({ file: uri }) {
-      const path = fileURLToPath(uri);
+      const path = pathOf(uri);
       if (!existsSync(path)) throw new CairnError('not_found', `There is no file ${path}. Check its path.`);
       return { definition: parseAgentFile(new YamlFile(path), parts.configFiles.toolIds) };
     },

@@ -1,4 +1,3 @@
-import { fileURLToPath } from 'node:url';
 import { DeltaSender } from '../../../protocol/ask-model.ts';
 import { CairnError, hasCode, messageOf } from '../../../protocol/errors.ts';
 import type { askingMethods, ReplyDelta } from '../../../protocol/methods/asking.ts';
@@ -14,6 +13,7 @@ import { splitModel } from '../models/providers.ts';
 import { Recents, type Recent } from '../models/recent.ts';
 import { Relay } from '../models/relay.ts';
 import { tokensIn } from '../text/tokens.ts';
+import { pathOf } from './folders.ts';
 import type { Handlers } from './handler.ts';
 
 interface Parts {
@@ -45,7 +45,7 @@ export function askingHandlers(parts: Parts): Handlers<keyof typeof askingMethod
     async 'model/ask'(params, { caller, signal: cancelled }) {
       const { streamId, settings: { reasoningEffort, providerOptions } = {} } = params;
       const { environment } = caller;
-      const workspace = params.workspace && fileURLToPath(params.workspace);
+      const workspace = params.workspace && pathOf(params.workspace);
       const { config } = configFiles.load(workspace);
       const name = chooseModel(config, environment, params.model);
       const recent = recents.of(config, environment);
@@ -91,7 +91,7 @@ export function askingHandlers(parts: Parts): Handlers<keyof typeof askingMethod
     },
 
     async 'model/embed'({ model, texts, dimensions, workspace }, { caller: { environment }, signal }) {
-      const loaded = configFiles.load(workspace && fileURLToPath(workspace));
+      const loaded = configFiles.load(workspace && pathOf(workspace));
       const recent = recents.of(loaded.config, environment);
       const [provider, name] = splitModel(model);
       if (provider === LOCAL_EMBEDDINGS) checkLocalModel(loaded, model);

@@ -8,11 +8,17 @@ import type { SessionRecord } from '../ledger/sessions.ts';
 export function folderOf(uri: string): string;
 export function folderOf(uri: string | undefined): string | undefined;
 export function folderOf(uri: string | undefined): string | undefined {
-  if (uri === undefined) return undefined;
+  return uri === undefined ? undefined : checkFolder(pathOf(uri));
+}
+
+/** Whether or not anything is there. */
+export function pathOf(uri: string): string {
   try {
-    return checkFolder(fileURLToPath(uri));
+    const path = fileURLToPath(uri);
+    // The system refuses some paths outright, such as one with a NUL or a name that is too long.
+    statSync(path, { throwIfNoEntry: false });
+    return path;
   } catch (error) {
-    if (error instanceof CairnError) throw error;
     throw new CairnError('invalid_params', `${uri} is no file: URI of this machine (${messageOf(error)}).`);
   }
 }

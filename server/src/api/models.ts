@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { CairnError, fromWire, hasCode } from '../../../protocol/errors.ts';
 import type { Environment } from '../../../protocol/methods/host.ts';
 import type { ModelInfo, modelMethods, ProviderDraft } from '../../../protocol/methods/models.ts';
@@ -17,6 +16,7 @@ import { EDITOR_PRESET, presetsFor } from '../models/presets.ts';
 import { findProvider, providerNames, splitModel } from '../models/providers.ts';
 import { openServer } from '../models/server.ts';
 import { nearest } from '../text/nearest.ts';
+import { pathOf } from './folders.ts';
 import type { Handlers } from './handler.ts';
 
 const TEST_LIST_TIMEOUT_MS = 15_000;
@@ -37,7 +37,7 @@ export function modelHandlers(parts: {
   lenders: ModelLenders;
 }): Handlers<keyof typeof modelMethods> {
   const { home, configFiles, lenders } = parts;
-  const configOf = (workspace?: string): Config => configFiles.load(workspace && fileURLToPath(workspace)).config;
+  const configOf = (workspace?: string): Config => configFiles.load(workspace && pathOf(workspace)).config;
 
   async function offeredBy(
     name: string,
@@ -74,7 +74,7 @@ export function modelHandlers(parts: {
           },
         );
         if (provider.type === 'scripted' && name === currentProvider && workspace) {
-          const script = resolve(fileURLToPath(workspace), provider.script ?? '');
+          const script = resolve(pathOf(workspace), provider.script ?? '');
           const message = `There is no script at ${script}. Check its path.`;
           if (!existsSync(script)) problems.push({ provider: name, code: 'model_not_configured', message });
         }

@@ -38,6 +38,8 @@ export class Tokens {
 
   create(name: string, scopes: readonly Scope[], expiresAt?: string): Token & { secret: string } {
     const now = new Date().toISOString();
+    if (expiresAt !== undefined && Number.isNaN(Date.parse(expiresAt)))
+      throw new CairnError('invalid_params', 'expiresAt is no time. Write it as 2027-01-31T09:00:00Z.');
     const expiry = expiresAt && new Date(expiresAt).toISOString();
     if (expiry && expiry <= now) throw new CairnError('invalid_params', `${expiresAt} has passed. Give a later time.`);
     return this.#db.durably(() => {
