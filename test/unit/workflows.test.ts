@@ -75,6 +75,16 @@ describe("a workflow's file", () => {
       ['1', '3', '5'],
     ));
 
+  const many = (count, entry) => Array.from({ length: count }, (_, at) => entry(at)).join('');
+  for (const [what, source, problem] of [
+    ['params', `params:\n${many(101, (at) => `  p${at}: {}\n`)}${LOG}`, /^1: params may have at most 100 entries/],
+    ['references in a command', command(many(201, () => '${item} ')), /A command may have 200 references/],
+    ['characters in braces', command(`\${"${'a'.repeat(10_000)}"}`), /no closing brace within 10,000 characters/],
+    ['characters in a condition', `${LOG}    when: ${'a'.repeat(10_001)}`, /^5: An expression may have 10,000/],
+  ]) {
+    it(`is refused with too many ${what}`, () => assert.match(problemsOf(source).join(), problem));
+  }
+
   it('reads the same with a BOM and CRLF', () => {
     const source = 'steps:\n  - prompt: |\n      One\n      Two\n';
     const read = (text) => readWorkflow(text, 'flow.yaml').workflow;

@@ -4,6 +4,7 @@ import { ParamType } from '../../../protocol/methods/workflows.ts';
 import { durationMs } from '../text/duration.ts';
 
 export const MAX_AT_ONCE = 16;
+const MAX_PARAMS = 100;
 const MAX_RETRIES = 100;
 /** A timer takes no more than 24 days. */
 const MAX_DURATION_MS = 14 * 24 * 3600_000;
@@ -99,7 +100,11 @@ export const FileFields = z.strictObject({
     .optional()
     .describe("With - for spaces and signs, also its slash command. By default, the file's name."),
   description: z.string().optional().describe('Shown in lists of workflows'),
-  params: z.record(Name, Param).optional().describe('Steps use them as params.NAME'),
+  params: z
+    .record(Name, Param)
+    .refine((all) => Object.keys(all).length <= MAX_PARAMS, `may have at most ${MAX_PARAMS} entries`)
+    .optional()
+    .describe('Steps use them as params.NAME'),
   steps: steps.describe('Run in order'),
   output: z.unknown().optional().describe("The workflow's result"),
 });

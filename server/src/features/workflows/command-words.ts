@@ -3,6 +3,8 @@ import { forEachChild, parse, type SyntaxNode } from 'unbash';
 import { evaluate, ValueError, type Variables } from './expressions.ts';
 import { join, parseTemplate, textOf, type Template } from './templates.ts';
 
+const MAX_REFERENCES = 200;
+
 /** The quote that is open where a reference stands. */
 type Quote = '' | '"' | "'";
 
@@ -38,6 +40,8 @@ function pathTo(node: SyntaxNode, mark: string): SyntaxNode[] | undefined {
 /** Throws for a reference that no quoting would keep to one word. */
 export function quotesOf(template: Template): Quote[] {
   if (template.expressions.length === 0) return [];
+  if (template.expressions.length > MAX_REFERENCES)
+    throw new ValueError(`A command may have ${MAX_REFERENCES} references. Split it, or use foreach.`);
   const marked = withMarks(template);
   const script = parse(marked);
   const [error] = script.errors ?? [];

@@ -10,6 +10,8 @@ import type { Step, Workflow } from './workflow.ts';
 
 const MAX_STEPS = 200;
 const MAX_DEPTH = 8;
+/** Finding a problem's line takes a search of the file. */
+const MAX_REPORTS = 500;
 /** Keys that mean something only beside another. */
 const BELONGS_TO: Partial<Record<keyof StepFields, keyof StepFields>> = {
   with: 'tool',
@@ -56,7 +58,9 @@ export function readWorkflow(source: string, path: string): Reading {
   const text = source.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
   try {
     const file = new YamlFile(path, text);
-    const report: Report = (at, message, words) => void problems.push({ line: file.lineOf(at, words), message });
+    const report: Report = (at, message, words) => {
+      if (problems.length < MAX_REPORTS) problems.push({ line: file.lineOf(at, words), message });
+    };
     const workflow = new Reader(file, report).workflow();
     return { workflow: problems.length === 0 ? workflow : undefined, problems, report };
   } catch (error) {

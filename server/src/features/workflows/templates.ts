@@ -3,6 +3,7 @@ import { headOf } from '../../text/cap.ts';
 import { evaluate, ValueError, type Variables } from './expressions.ts';
 
 const MAX_CHARACTERS = 4_000_000;
+const MAX_EXPRESSION_CHARACTERS = 10_000;
 const STRING = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
 
 /** There is one more text than there are expressions. */
@@ -14,13 +15,14 @@ export interface Template {
 /** The place of the brace that closes one before `start`. */
 function closingOf(text: string, start: number): number {
   const token = new RegExp(`${STRING}|[{}]`, 'gs');
-  token.lastIndex = start;
-  for (let depth = 1, found; (found = token.exec(text));) {
+  const rest = text.slice(start, start + MAX_EXPRESSION_CHARACTERS + 1);
+  for (let depth = 1, found; (found = token.exec(rest));) {
     if (found[0] === '{') depth++;
-    if (found[0] === '}' && --depth === 0) return found.index;
+    if (found[0] === '}' && --depth === 0) return start + found.index;
   }
-  const quoted = headOf(text.slice(start).split('\n')[0] ?? '', 60);
-  throw new ValueError(`"\${${quoted}" has no closing brace. For those very characters, write $\${.`);
+  const within = rest.length > MAX_EXPRESSION_CHARACTERS ? ' within 10,000 characters' : '';
+  const quoted = headOf(rest.split('\n')[0] ?? '', 60);
+  throw new ValueError(`"\${${quoted}" has no closing brace${within}. For those very characters, write $\${.`);
 }
 
 export function parseTemplate(text: string): Template {
@@ -47,6 +49,8 @@ export function parseTemplate(text: string): Template {
 
 /** A condition or a list is an expression as it stands. Braces around it, or around a part, change nothing. */
 export function expressionOf(text: string): string {
+  if (text.length > MAX_EXPRESSION_CHARACTERS)
+    throw new ValueError('An expression may have 10,000 characters. Pass long data as a param.');
   if (new RegExp(String.raw`(?:^|[^\w'"])(["'])[^"'\n]*\$\{`).test(text.replaceAll(/\$\{[^}]*\}/g, '${}')))
     throw new ValueError('This is an expression, so a reference needs no quotes: params.kind == "fix".');
   const { texts, expressions } = parseTemplate(text.trim());
