@@ -127,7 +127,7 @@ describe('the archive', () => {
       await assert.rejects(archive.call('import', { text: `{"content": "good"}\n\n${line}` }), message);
     }
     const latin = Buffer.from(linesOf(['café']), 'latin1').toString('base64');
-    await assert.rejects(archive.call('import', { data: latin }), /not valid utf-8\. Save it as UTF-8/);
+    await assert.rejects(archive.call('import', { data: latin }), /not UTF-8 text\. Save it as UTF-8/);
     assert.deepEqual(await archive.all(), texts);
 
     // As a crash in the middle of an import leaves it.

@@ -239,7 +239,7 @@ describe('an import', () => {
       [text.slice(0, 500), /cut short/],
       ['hello', /is not JSON/],
       ['[]', /no Cairn session/],
-      [Buffer.from(text, 'latin1'), /not valid utf-8/],
+      [Buffer.from(text, 'latin1'), /not UTF-8 text/],
       [await exported(id, { format: 'md' }), /looks like Markdown/],
       [await exported(id, { format: 'html' }), /looks like HTML/],
       [changed(text, (it) => (it.version = 2)), /version 2.*Update Cairn/],

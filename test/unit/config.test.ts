@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigFiles } from '../../server/src/config/load.ts';
+import { matchesTool } from '../../server/src/config/patterns.ts';
 import { addToUserList, setUserValue } from '../../server/src/config/save.ts';
 import { withDefaults } from '../../server/src/config/schema.ts';
 import { scratchFolder } from '../support/scratch.ts';
@@ -101,7 +102,7 @@ describe('config', () => {
       ':4: providers.a.base_url must be an http or https URL',
     ],
     ['an unknown encoding', 'files: {encoding: utf-9}', ':1: files.encoding is not a known encoding'],
-    ['a repeated key', 'model: a/b\nmodel: a/c', ':2: this is not valid YAML.'],
+    ['a repeated key', 'model: a/b\nmodel: a/c', ':2: the key "model" is here twice.'],
     ['a pasted fence', '```yaml\nmodel: a/b\n```', ':1: this line is a Markdown fence.'],
     ['a no-break space', '\nmodel:\u00A0a/b\nfiles: {}', ':2: this line has a no-break space.'],
     ['a tab', 'commands:\n\tallow: []', ':2: this is not valid YAML.'],
@@ -114,9 +115,25 @@ describe('config', () => {
     ],
     ['a key in place of a name', `${KEY}: x`, ':1: unknown key "[hidden]"'],
     ['a key in broken YAML', `model: "a/b" ${KEY}`, ':1: this is not valid YAML.'],
-    ['aliases that multiply', `a0: &a0 x\n${bomb}`, ':1: Excessive alias count'],
+    ['aliases that multiply', `a0: &a0 x\n${bomb}`, ':7: the aliases up to here stand for over 1 MB.'],
+    [
+      'a long value with many aliases',
+      `a: &a ${'x'.repeat(2000)}\nb: [${'*a,'.repeat(600)}]`,
+      ':2: the aliases up to here',
+    ],
+    ['nesting past the stack', '['.repeat(5000), ':1: this is nested over 64 levels deep.'],
     ['an alias of itself', 'a: &a [*a]', ':1: an alias cannot be inside its own anchor.'],
     ['deep nesting', `a: ${'['.repeat(100)}${']'.repeat(100)}`, ':1: this is nested over 64 levels deep.'],
+    [
+      'too many rules',
+      `commands: {allow: [${'ls,'.repeat(1001)}]}`,
+      ':1: commands.allow may have at most 1000 entries.',
+    ],
+    [
+      'a huge glob',
+      `files: {secrets: [${'x'.repeat(1001)}]}`,
+      ':1: files.secrets[0] may have at most 1000 characters.',
+    ],
     ['a huge file', '#'.repeat(2 ** 20 + 1), ' cannot be read: it is over the limit of 1 MB.'],
   ]) {
     it(`explains ${what}`, () => checkMistake(text, expected));
@@ -128,6 +145,21 @@ describe('config', () => {
         `config.yaml:2: "${pattern}" matches no tool. Did you mean "local:shell/run_command"?`,
       ]));
   }
+
+  it('matches a pattern of any length or number of stars', () => {
+    const patterns = [
+      'l*l:*/*_c*d',
+      `${'*'.repeat(99)}/*`,
+      `*/${'*'.repeat(99)}x`,
+      'x'.repeat(70_000),
+      '*',
+      '*/run*run_command',
+    ];
+    assert.deepEqual(
+      patterns.map((it) => matchesTool(it, 'local:shell/run_command')),
+      [true, true, false, false, false, false],
+    );
+  });
 
   it('lets a project name secrets, cap spending and extend the sandbox', () => {
     const tighter = { max_run_cost: 1, files: { secrets: ['*.vault'] }, sandbox: { commands: 'all', network: false } };
@@ -221,6 +253,25 @@ describe('saving config', () => {
 
   it('leaves a file with a mistake alone', () =>
     checkSave('modle: a/b', (home) => assert.throws(() => allowTests(home), /modle/), 'modle: a/b'));
+
+  it('leaves a value alone that another is an alias of', () => {
+    const text = 'commands: {allow: &both [ls], deny: *both}';
+    checkSave(
+      text,
+      (home) => assert.throws(() => setUserValue(home, ['commands', 'allow'], []), /has an anchor/),
+      text,
+    );
+  });
+
+  it('writes no file that is too large to read', () => {
+    const grow = (home) => setUserValue(home, ['commands', 'allow'], ['x'.repeat(2 ** 20)]);
+    checkSave('model: a/b', (home) => assert.throws(() => grow(home), /over the limit of 1 MB/), 'model: a/b');
+  });
+
+  it('says why the file cannot be written', () => {
+    const home = join(scratchFolder({ file: '' }), 'file', 'home');
+    assert.throws(() => allowTests(home), { code: 'config_invalid', message: /config\.yaml cannot be/ });
+  });
 
   it('writes through a symlink, and keeps the mode', () => {
     const home = scratchFolder();

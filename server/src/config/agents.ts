@@ -1,6 +1,6 @@
 // An agent: what a session's runs are given beside config.
 import * as z from 'zod';
-import { Block, MemorySettings } from './memory.ts';
+import { Blocks, MemorySettings } from './memory.ts';
 import { ModelSettings } from './models.ts';
 import { matchesTool, toolNameOf, whyNoMatch } from './patterns.ts';
 import { Count, ModelName, Text } from './values.ts';
@@ -35,7 +35,7 @@ export const AgentDefinition = z.strictObject({
     .boolean()
     .optional()
     .describe('Lets a caller who cannot approve, such as an OpenAI client, choose it in spite of its `auto_approve`.'),
-  blocks: z.array(Block).optional().describe('Its own memory blocks, which are in each of its prompts.'),
+  blocks: Blocks.optional().describe('Its own memory blocks, which are in each of its prompts.'),
   memory: MemorySettings.omit({ blocks: true }).optional().describe("Its memory settings, over config's."),
 });
 export type AgentDefinition = z.infer<typeof AgentDefinition>;

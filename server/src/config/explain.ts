@@ -1,6 +1,9 @@
 // Puts a schema's complaint into words for the person who wrote the file. It never quotes a free-form value.
 import * as z from 'zod';
+import { headOf } from '../text/cap.ts';
 import { suggest } from '../text/nearest.ts';
+
+const MAX_QUOTED_CHARACTERS = 100;
 
 const KINDS: Record<string, string> = {
   string: 'text (put it in quotes)',
@@ -23,7 +26,7 @@ export function explainIssue(issue: z.core.$ZodIssue, schema: z.ZodType): { path
     : issue.path[0] === 'mail' && /^pass(word)?$/i.test(key)
       ? 'Config holds no passwords: put it in an environment variable, and name that with password_env.'
       : suggest(key, keysAt(schema, issue.path));
-  return { path: [...issue.path, key], message: `unknown key "${key}". ${advice}` };
+  return { path: [...issue.path, key], message: `unknown key "${headOf(key, MAX_QUOTED_CHARACTERS)}". ${advice}` };
 }
 
 function complaint(issue: z.core.$ZodIssue): string {
@@ -37,9 +40,13 @@ function complaint(issue: z.core.$ZodIssue): string {
     case 'invalid_key':
       return `is not a valid name: it ${issue.issues[0]?.message}.`;
     case 'too_big':
-      return `must be at most ${issue.maximum}.`;
+      if (issue.origin === 'string') return `may have at most ${issue.maximum} characters.`;
+      return issue.origin === 'array'
+        ? `may have at most ${issue.maximum} entries.`
+        : `must be at most ${issue.maximum}.`;
     case 'too_small':
       if (issue.origin === 'string') return 'must not be blank.';
+      if (issue.origin === 'array') return 'must not be empty.';
       return `must be ${issue.inclusive ? 'at least' : 'above'} ${issue.minimum}.`;
     default:
       return `${issue.message}.`;

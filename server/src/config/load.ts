@@ -153,11 +153,11 @@ function readLayer(file: YamlFile, toolIds: readonly string[], warnings: string[
 }
 
 export function checkPolicyNames(config: Config, file: YamlFile): void {
-  const names = [...policiesOf(config).keys()];
+  const policies = policiesOf(config);
   for (const [provider, { models = {} }] of Object.entries(config.providers)) {
     for (const [model, { policy }] of Object.entries(models)) {
-      if (policy === undefined || names.includes(policy)) continue;
-      const message = `unknown policy "${policy}". ${suggest(policy, names)}`;
+      if (policy === undefined || policies.has(policy)) continue;
+      const message = `unknown policy "${policy}". ${suggest(policy, [...policies.keys()])}`;
       throw new CairnError('config_invalid', file.at(['providers', provider, 'models', model, 'policy'], message));
     }
   }

@@ -60,9 +60,9 @@ function addServers(found: ServerFiles, path: string, text: string): void {
 
   const inputs = [file?.inputs].flat().flatMap((input) => Input.safeParse(input).data ?? []);
   for (const list of lists) {
-    for (const [name, given] of Object.entries(Fields.parse(file?.[list]))) {
+    for (const [at, [name, given]] of Object.entries(Fields.parse(file?.[list])).entries()) {
       const offset = findNodeAtLocation(tree, [list, name])?.offset;
-      if (Object.keys(found.servers).length === MAX_SERVERS)
+      if (Math.max(at, Object.keys(found.servers).length) === MAX_SERVERS)
         return warn(offset, `there are over ${MAX_SERVERS} servers. The rest are left out.`);
       const { data, error } = McpServer.safeParse(translate(given, inputs), { reportInput: true });
       for (const issue of error?.issues.slice(0, 1) ?? []) {
@@ -81,7 +81,8 @@ function translate(given: unknown, inputs: z.infer<typeof Input>[]): unknown {
   const { data: it } = Fields.safeParse(given);
   if (!it) return given;
   const { data: oauth } = Fields.safeParse(it.oauth);
-  const used = inputs.filter(({ id }) => JSON.stringify(it).includes(`\${input:${id}}`));
+  const named = new Set(JSON.stringify(it).match(/\$\{input:[^${}]*\}/g));
+  const used = inputs.filter(({ id }) => named.has(`\${input:${id}}`));
   const server = {
     command: it.command,
     args: it.args,

@@ -3,6 +3,8 @@ import * as z from 'zod';
 import { BlockName, BlockScope, MAX_BLOCK_TOKENS, Overflow } from '../../../protocol/methods/blocks.ts';
 import { Count, KeyVariable, Text } from './values.ts';
 
+const MAX_BLOCKS = 100;
+
 const Days = z.number().positive().max(36_500);
 
 /** What a block may say for itself, and `memory` for all of them. */
@@ -28,6 +30,8 @@ export const Block = z
   .partial()
   .extend({ name: BlockName.describe('Up to 64 letters, digits, `_` and `-`.') });
 export type Block = z.infer<typeof Block>;
+
+export const Blocks = z.array(Block).max(MAX_BLOCKS);
 
 /** In `embedding_model`, the provider that stands for a model on this machine. */
 export const LOCAL_EMBEDDINGS = 'onnx';
@@ -57,7 +61,7 @@ export type Qdrant = z.infer<typeof Qdrant>;
 
 export const MemorySettings = z
   .strictObject({
-    blocks: z.array(Block).describe('Texts that are in every prompt, and that the model keeps up to date.'),
+    blocks: Blocks.describe('Texts that are in every prompt, and that the model keeps up to date.'),
     ...overflowing,
     extract_facts: z.boolean().describe('Whether a compaction archives facts from what it drops. On by default.'),
     ttl_days: Days.describe('What the model archives is forgotten after this many days.'),

@@ -24,8 +24,22 @@ export function toolNameOf(toolId: string): string {
 
 /** `*` stops at `/`. */
 export function matchesTool(pattern: string, toolId: string): boolean {
-  const literals = pattern.split('*').map((literal) => literal.replaceAll(/\W/g, '\\$&'));
-  return new RegExp(`^${literals.join('[^/]*')}$`).test(toolId);
+  const [globs, parts] = [pattern.split('/'), toolId.split('/')];
+  return globs.length === parts.length && globs.every((glob, at) => fits(glob, parts[at] ?? ''));
+}
+
+/** As a regular expression, a row of stars would take exponential time, and any project may write one. */
+function fits(glob: string, text: string): boolean {
+  const [first = '', ...literals] = glob.split('*');
+  const last = literals.pop();
+  if (last === undefined || !text.startsWith(first)) return text === glob;
+  let at = first.length;
+  for (const literal of literals) {
+    const found = text.indexOf(literal, at);
+    if (found < 0) return false;
+    at = found + literal.length;
+  }
+  return text.slice(at).endsWith(last);
 }
 
 /** Says so when a pattern can match nothing. `toolIds` are the built-in ones: tools of other origins come and go. */

@@ -1,11 +1,13 @@
 // Changes to the user's config that keep its comments and layout.
-import { existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { isCollection, isMap, isNode, isScalar, isSeq, visit, type Document } from 'yaml';
 import * as z from 'zod';
-import { CairnError } from '../../../protocol/errors.ts';
+import { CairnError, messageOf } from '../../../protocol/errors.ts';
 import { valueAt } from './keys.ts';
 import { checkPolicyNames, userConfigPath } from './load.ts';
 import { ConfigLayer, withDefaults } from './schema.ts';
+import { MAX_FILE_BYTES } from './shelves.ts';
 import { YamlFile } from './yaml-file.ts';
 
 export function addToUserList(home: string, path: string[], value: string): void {
@@ -93,7 +95,14 @@ function unset(document: Document, path: string[]): boolean {
 
 /** Read through aliases and merges, which the document's own getters do not follow. */
 function plainAt(document: Document, path: string[]): unknown {
-  return valueAt(document.toJS(), path);
+  try {
+    // Its aliases were counted as it was read.
+    return valueAt(document.toJS({ maxAliasCount: -1 }), path);
+  } catch (cause) {
+    if (!(cause instanceof ReferenceError)) throw cause;
+    const message = 'That value has an anchor (&), and another setting is its alias (*). Edit the file itself.';
+    throw new CairnError('config_invalid', message, { cause });
+  }
 }
 
 function valuesAt(document: Document, path: string[]): unknown[] {
@@ -130,20 +139,32 @@ function editUserConfig(home: string, edit: (document: Document) => void): void 
   const wasAllowed = allowsManagement();
   edit(file.document);
   // It holds back the very callers that edit config this way.
-  if (!wasAllowed && allowsManagement())
+  if (allowsManagement() && !wasAllowed)
     throw new CairnError('forbidden', `plugins.allow_management is turned on only by editing ${path} itself.`);
   const isJson = /^\s*\{\s*"/.test(file.text) && !/(^|\s)#/.test(file.text);
   const printed = isJson
     ? `${JSON.stringify(file.document, null, 2)}\n`
     : file.document.toString({ lineWidth: 0, flowCollectionPadding: false });
   const text = file.text.includes('\r\n') ? printed.replace(/\r?\n/g, '\r\n') : printed;
+  if (Buffer.byteLength(text) > MAX_FILE_BYTES)
+    throw new CairnError('config_invalid', `${path} would be over the limit of 1 MB. Give a shorter value.`);
   const edited = new YamlFile(path, text);
   checkPolicyNames(withDefaults(edited.parse(ConfigLayer)), edited);
+  replaceFile(path, text);
+}
 
-  mkdirSync(home, { recursive: true, mode: 0o700 });
+/** A link stays one, and a write that fails leaves the old text. */
+function replaceFile(path: string, text: string): void {
   const exists = existsSync(path);
   const target = exists ? realpathSync(path) : path;
   const draft = `${target}.${process.pid}.tmp`;
-  writeFileSync(draft, text, { mode: exists ? statSync(target).mode : 0o600, flush: true });
-  renameSync(draft, target);
+  try {
+    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+    writeFileSync(draft, text, { mode: exists ? statSync(target).mode : 0o600, flush: true });
+    renameSync(draft, target);
+  } catch (cause) {
+    if (existsSync(draft)) rmSync(draft);
+    const remedy = 'Check that its folder can be written, and that the disk has room.';
+    throw new CairnError('config_invalid', `${target} cannot be saved (${messageOf(cause)}). ${remedy}`, { cause });
+  }
 }

@@ -12,6 +12,9 @@ import { CompactionSettings, ModelSettings, Provider } from './models.ts';
 import { PluginSettings } from './plugins.ts';
 import { Count, ModelName, Text } from './values.ts';
 
+const MAX_RULES = 1000;
+const MAX_GLOB_CHARACTERS = 1000;
+
 function isEncoding(name: string): boolean {
   try {
     return Boolean(new TextDecoder(name));
@@ -32,6 +35,8 @@ const HostName = Text.toLowerCase().regex(
   'must be a host with no scheme or path, such as example.com, *.example.com or localhost:3000',
 );
 
+const Rules = z.array(Text).max(MAX_RULES);
+
 /** One file's worth of config. */
 export const ConfigLayer = z
   .strictObject({
@@ -44,17 +49,17 @@ export const ConfigLayer = z
     policies: z.record(z.string(), ModelSettings).describe('Sets of model settings, each under a name of your choice.'),
     tool_policy: z
       .strictObject({
-        auto_approve: z.array(Text).describe('Tools that run unasked, such as `local:files/*`.'),
-        require_approval: z.array(Text).describe('Tools that ask. It beats `auto_approve`.'),
-        disabled_tools: z.array(Text).describe('Tools that never run. It beats both other lists.'),
+        auto_approve: Rules.describe('Tools that run unasked, such as `local:files/*`.'),
+        require_approval: Rules.describe('Tools that ask. It beats `auto_approve`.'),
+        disabled_tools: Rules.describe('Tools that never run. It beats both other lists.'),
         max_tool_iterations: Count.describe('The most rounds of tool calls in a run. 200 by default.'),
       })
       .partial()
       .describe('Which tools run unasked, ask, or never run. A tool is `origin:source/name`, and `*` stops at `/`.'),
     commands: z
       .strictObject({
-        allow: z.array(Text).describe('Commands that run unasked, such as `npm test`.'),
-        deny: z.array(Text).describe('Commands that are refused, such as `git push`.'),
+        allow: Rules.describe('Commands that run unasked, such as `npm test`.'),
+        deny: Rules.describe('Commands that are refused, such as `git push`.'),
       })
       .partial()
       .describe('Shell commands, by their whole leading words.'),
@@ -63,7 +68,10 @@ export const ConfigLayer = z
         encoding: Encoding.describe(
           'For files with no BOM: a WHATWG name, such as `windows-1252`. `utf-8` by default.',
         ),
-        secrets: z.array(Text).describe('More files that ask before being read, as globs.'),
+        secrets: z
+          .array(Text.max(MAX_GLOB_CHARACTERS))
+          .max(MAX_RULES)
+          .describe('More files that ask before being read, as globs.'),
         extra_folders: z
           .array(
             z.strictObject({

@@ -3,11 +3,11 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'n
 import { homedir } from 'node:os';
 import { dirname, join, sep } from 'node:path';
 import { CairnError, hasCode, messageOf } from '../../../protocol/errors.ts';
-import { decode, formatOf } from '../workspace/encoding.ts';
+import { NOT_TEXT, savedText } from '../../../protocol/saved-text.ts';
 import { isWithin, locate } from '../workspace/paths.ts';
 import { secretTest } from '../workspace/secrets.ts';
 
-const MAX_BYTES = 1024 * 1024;
+export const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_ENTRIES = 500;
 
 export interface Shelf {
@@ -51,22 +51,20 @@ export function readShelved(path: string, { folder, within }: Shelf, root: strin
     if (within && !isWithin(within, place.path)) throw new Error('it is a link that leads out of the project');
     const isGits = place.path.toLowerCase().split(sep).includes('.git') && !folder.split(sep).includes('.git');
     if (isGits || secretTest(root, secrets)(place)) throw new Error('it is, or leads to, a file that may hold secrets');
-    const stats = statSync(place.path);
-    if (!stats.isFile()) throw new Error('it is not a file');
-    if (stats.size > MAX_BYTES) throw new Error('it is over the limit of 1 MB');
-    return textOf(readFileSync(place.path));
+    return readText(place.path).replaceAll(/\r\n?/g, '\n');
   } catch (cause) {
     throw new CairnError('config_invalid', `${path} is left out: ${messageOf(cause).replace(/\.$/, '')}.`, { cause });
   }
 }
 
-function textOf(bytes: Buffer): string {
-  let text: string | undefined;
-  try {
-    text = decode('', bytes, formatOf(bytes, 'utf-8'));
-  } catch {}
-  if (text === undefined || text.includes('\0')) throw new Error('it is not UTF-8 text. Save it as UTF-8');
-  return text.replaceAll(/\r\n?/g, '\n');
+/** What it throws follows the file's path. */
+export function readText(path: string): string {
+  const stats = statSync(path);
+  if (!stats.isFile()) throw new Error('it is not a file');
+  if (stats.size > MAX_FILE_BYTES) throw new Error('it is over the limit of 1 MB');
+  const text = savedText(readFileSync(path));
+  if (text === undefined) throw new Error(`it is ${NOT_TEXT}`);
+  return text;
 }
 
 /** One broken file must not take the others with it. */

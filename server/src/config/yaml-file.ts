@@ -1,15 +1,28 @@
 // Reads a YAML file against a schema, and reports a mistake by file and line.
-import { readFileSync, statSync } from 'node:fs';
-import { isAlias, isMap, isNode, isScalar, isSeq, parseDocument, visit, type Document, type Node } from 'yaml';
+import { statSync } from 'node:fs';
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+  type Node,
+} from 'yaml';
 import type * as z from 'zod';
 import { CairnError, messageOf } from '../../../protocol/errors.ts';
 import { explainIssue } from './explain.ts';
 import { hideKeys } from './secrets.ts';
+import { MAX_FILE_BYTES, readText } from './shelves.ts';
 
-const MAX_BYTES = 1024 * 1024;
 const MAX_ALIASES = 1000;
 const MAX_DEPTH = 64;
-const ENCODING_BY_BOM: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
+const TOO_DEEP = `this is nested over ${MAX_DEPTH} levels deep.`;
+// Pretty errors quote the line, which may hold a key. The parser's check for repeated keys takes quadratic time.
+const OPTIONS = { prettyErrors: false, uniqueKeys: false, merge: true, stringKeys: true, logLevel: 'error' } as const;
 
 // What comes along with pasted text. The parser's own words for these do not name the cause.
 const STRAYS: [RegExp, string][] = [
@@ -33,15 +46,16 @@ export class YamlFile {
   readonly path: string;
   readonly text: string;
   readonly document: Document;
+  readonly #lines = new LineCounter();
 
   /** A file that does not exist reads as an empty one. */
-  constructor(path: string, text = readText(path)) {
+  constructor(path: string, text = textAt(path)) {
     this.path = path;
     this.text = text;
-    // Pretty errors quote the line, which may hold a key.
-    this.document = parseDocument(text, { prettyErrors: false, merge: true, stringKeys: true, logLevel: 'error' });
+    this.document = parseDocument(text, { ...OPTIONS, lineCounter: this.#lines });
     const [error] = this.document.errors;
     if (!error) return;
+    if (error.code === 'RESOURCE_EXHAUSTION') throw this.#mistake(error.pos[0], TOO_DEEP);
     const stray = STRAYS.find(([pattern]) => pattern.test(text));
     const reason = error.code === 'MULTIPLE_DOCS' ? 'A second document starts here. Remove the "---"' : error.message;
     if (stray) throw this.#mistake(text.search(stray[0]), stray[1]);
@@ -85,21 +99,37 @@ export class YamlFile {
   /** Refuses what would take long to expand, or never end. */
   #checkShape(): void {
     const anchors = new Map<string, Node>();
+    /** By node: the characters that the aliases in it stand for. */
+    const copied = new Map<unknown, number>();
     let aliases = 0;
     visit(this.document, {
       Node: (_, node, ancestors) => {
         const refuse = (message: string): never => {
           throw this.#mistake(node.range?.[0] ?? 0, message);
         };
-        if (ancestors.filter(isNode).length > MAX_DEPTH) refuse(`this is nested over ${MAX_DEPTH} levels deep.`);
+        if (ancestors.filter(isNode).length > MAX_DEPTH) refuse(TOO_DEEP);
+        if (isMap(node)) this.#checkKeys(node.items.map(({ key }) => key));
         if (node.anchor) anchors.set(node.anchor, node);
         if (!isAlias(node)) return;
         const target = anchors.get(node.source);
         if (!target) refuse('a value that starts with * is an alias in YAML. Put it in quotes.');
         else if (ancestors.includes(target)) refuse('an alias cannot be inside its own anchor.');
         if (++aliases > MAX_ALIASES) refuse(`the file has over ${MAX_ALIASES} aliases.`);
+        const [start = 0, end = 0] = target?.range ?? [];
+        const size = end - start + (copied.get(target) ?? 0);
+        for (const holder of ancestors) copied.set(holder, size + (copied.get(holder) ?? 0));
+        if ((copied.get(this.document) ?? 0) > MAX_FILE_BYTES) refuse('the aliases up to here stand for over 1 MB.');
       },
     });
+  }
+
+  #checkKeys(keys: unknown[]): void {
+    const seen = new Set<unknown>();
+    for (const { value, range } of keys.filter(isScalar)) {
+      if (seen.has(value))
+        throw this.#mistake(range?.[0] ?? 0, `the key "${String(value)}" is here twice. Keep one of the two.`);
+      seen.add(value);
+    }
   }
 
   value(): unknown {
@@ -107,17 +137,19 @@ export class YamlFile {
     const document = this.document.clone();
     visit(document, {
       // A key with nothing after it, as when its entries are commented out, is not set.
-      Pair: (_, { value }) => (isScalar(value) && value.value === null && !value.source ? visit.REMOVE : undefined),
+      Map(_, map) {
+        map.items = map.items.filter(({ value }) => !isScalar(value) || value.value !== null || value.source);
+      },
     });
     try {
-      return document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
+      return document.toJS({ maxAliasCount: -1 }) ?? {};
     } catch (error) {
       throw this.#mistake(0, `${messageOf(error)}.`);
     }
   }
 
   #lineAt(offset: number): number {
-    return this.text.slice(0, offset).split('\n').length;
+    return Math.max(1, this.#lines.linePos(offset).line);
   }
 
   #mistake(offset: number, message: string): YamlError {
@@ -125,14 +157,9 @@ export class YamlFile {
   }
 }
 
-function readText(path: string): string {
+function textAt(path: string): string {
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) return '';
-    if (!stats.isFile()) throw new Error('it is not a file');
-    if (stats.size > MAX_BYTES) throw new Error('it is over the limit of 1 MB');
-    const bytes = readFileSync(path);
-    return new TextDecoder(ENCODING_BY_BOM[bytes.toString('hex', 0, 2)]).decode(bytes).replace(/\r(?!\n)/g, '\n');
+    return statSync(path, { throwIfNoEntry: false }) ? readText(path).replace(/\r(?!\n)/g, '\n') : '';
   } catch (cause) {
     throw new CairnError('config_invalid', `${path} cannot be read: ${messageOf(cause)}.`, { cause });
   }

@@ -2,9 +2,9 @@
 import * as z from 'zod';
 import { CairnError, messageOf } from '../../../../protocol/errors.ts';
 import { checkExportSize } from '../../../../protocol/export-size.ts';
+import { NOT_TEXT, savedText } from '../../../../protocol/saved-text.ts';
 import { blobsOf, EventBody } from '../../ledger/event-types.ts';
 import { fingerprint } from '../../text/fingerprint.ts';
-import { formatOf } from '../../workspace/encoding.ts';
 import { excessOf, FORMAT, Heading, Placement, VERSION, type SharedEvent, type SharedSession } from './document.ts';
 
 const AGAIN = 'Export the session again, with --format json.';
@@ -25,7 +25,9 @@ function refusal(reason: string, remedy = AGAIN): CairnError {
 
 export function readDocument(bytes: Buffer): SharedSession {
   checkExportSize(bytes.length);
-  const value = parseJson(decode(bytes));
+  const text = savedText(bytes);
+  if (text === undefined) throw refusal(`the file is cut short, compressed or ${NOT_TEXT}`, 'Or export it again.');
+  const value = parseJson(text);
   const { data: marked } = Marked.safeParse(value);
   if (!marked) throw refusal(`the file is JSON, but no Cairn session, as it lacks "format": "${FORMAT}"`);
   if (typeof marked.version === 'number' && marked.version > VERSION)
@@ -57,15 +59,6 @@ function readEvents(events: unknown[], blobs: Map<string, Buffer>, path: string[
     earlier.add(id);
     return event;
   });
-}
-
-function decode(bytes: Buffer): string {
-  const { encoding } = formatOf(bytes, 'utf-8');
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw refusal(`the file is not valid ${encoding}, so it is cut short, compressed or in another encoding`);
-  }
 }
 
 function parseJson(text: string): unknown {

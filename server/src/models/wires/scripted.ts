@@ -46,7 +46,7 @@ export function scriptedWire(path: string, root: string, secrets: readonly strin
       .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
       .map((message) => ('text' in message ? message.text : ''))
       .join('\n');
-    if (reply.expect !== undefined && !heard.includes(reply.expect)) {
+    if (reply.expect !== undefined && !heard.normalize().includes(reply.expect.normalize())) {
       const [expected, got] = [reply.expect, heard.slice(0, QUOTED_CHARACTERS)].map((text) => JSON.stringify(text));
       throw new Failure('final', file.at(['replies', turn, 'expect'], `expected ${expected}, but got ${got}.`));
     }

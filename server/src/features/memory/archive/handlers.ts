@@ -1,12 +1,12 @@
 import { CairnError } from '../../../../../protocol/errors.ts';
 import { checkImportSize } from '../../../../../protocol/export-size.ts';
 import type { memoryMethods } from '../../../../../protocol/methods/memory.ts';
+import { NOT_TEXT, savedText } from '../../../../../protocol/saved-text.ts';
 import type { AgentParts } from '../../../agent/active-run.ts';
 import { workspaceOf } from '../../../api/folders.ts';
 import type { Caller, Handlers } from '../../../api/handler.ts';
 import { likelyCastOf } from '../../../config/named-agents.ts';
 import { pageOf } from '../../../api/paging.ts';
-import { decode, formatOf } from '../../../workspace/encoding.ts';
 import type { Archive, Seeker } from './archive.ts';
 import { expiryOf, timeOf } from './drafts.ts';
 import { describeMemory } from './rows.ts';
@@ -119,16 +119,7 @@ function textOf({ text, data }: { text?: string; data?: string }): string {
   if ((text === undefined) === (data === undefined))
     throw new CairnError('invalid_params', 'Give either `text` or `data`.');
   checkImportSize(text === undefined ? Buffer.byteLength(data ?? '', 'base64') : Buffer.byteLength(text));
-  if (text !== undefined) return text;
-  const bytes = Buffer.from(data ?? '', 'base64');
-  // JSON is UTF-8, whatever the project's source files are in.
-  const format = formatOf(bytes, 'utf-8');
-  try {
-    return decode('The file', bytes, format);
-  } catch {
-    throw new CairnError(
-      'invalid_params',
-      `The file is not valid ${format.encoding}. Save it as UTF-8. Nothing was imported.`,
-    );
-  }
+  const lines = text ?? savedText(Buffer.from(data ?? '', 'base64'));
+  if (lines !== undefined) return lines;
+  throw new CairnError('invalid_params', `The file is ${NOT_TEXT}. Nothing was imported.`);
 }
