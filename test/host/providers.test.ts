@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LLMock } from '@copilotkit/aimock';
 import { afterTest } from '../support/cleanup.ts';
-import { openLab } from '../support/lab.ts';
+import { openLab, shareHost } from '../support/lab.ts';
 import { call, calls, chunk, DONE, shell } from '../support/model-server.ts';
 import { serve } from '../support/ask.ts';
 
@@ -28,16 +28,16 @@ async function labFor(type, key) {
   await mock.start();
   afterTest(() => mock.stop());
   const providers = { mock: { type, base_url: mock.url + PATHS[type], api_key_env: 'MOCK_KEY' } };
-  return openLab({
-    files: { 'a.txt': 'alpha-41\n' },
-    config: { model: 'mock/m', providers },
-    variables: { MOCK_KEY: key },
-  });
+  const lab = await openLab({ files: { 'a.txt': 'alpha-41\n' }, config: { model: 'mock/m', providers } });
+  lab.variables.MOCK_KEY = key;
+  return lab;
 }
 
-for (const type of Object.keys(PATHS)) {
-  describe(`a provider of type ${type}`, () => {
-    it('calls a tool, gets its result, answers and counts tokens', async () => {
+describe('a provider', () => {
+  shareHost();
+
+  for (const type of Object.keys(PATHS)) {
+    it(`of type ${type} calls a tool, gets its result, answers and counts tokens`, async () => {
       const { outcome, text, usage, error } = await (await labFor(type, KEY)).run();
       assert.deepEqual(
         { outcome, text, error },
@@ -48,15 +48,17 @@ for (const type of Object.keys(PATHS)) {
       else assert.deepEqual([usage.inputTokens, usage.outputTokens], [140, 14]);
     });
 
-    it('says how to replace a refused key', async () => {
+    it(`of type ${type} says how to replace a refused key`, async () => {
       const { error } = await (await labFor(type, 'the-wrong-key')).run();
       assert.equal(error.code, 'key_refused');
       assert.match(error.message, /Set MOCK_KEY/);
     });
-  });
-}
+  }
+});
 
 describe("a model's call", () => {
+  shareHost();
+
   it('runs with {} when its arguments are blank (B4)', async () => {
     const lab = await openLab({ files: { 'a.txt': '' }, replies: [calls(call('list_files', '')), 'Done.'] });
     await lab.run();
@@ -97,6 +99,8 @@ describe('a scripted provider', () => {
 });
 
 describe('model set-up', () => {
+  shareHost();
+
   it('lists the default, virtual and offered models, and the providers that could not be asked', async () => {
     const [lab, down] = [await openLab(), await serve()];
     down.close();
