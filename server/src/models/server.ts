@@ -20,7 +20,7 @@ const MAX_MESSAGE_CHARACTERS = 800;
 export interface Sending {
   headers?: Record<string, string>;
   /** JSON, unless the headers say otherwise. With none, the request is by default a GET. */
-  body?: string | Uint8Array;
+  body?: string | Uint8Array | Uint8Array[];
   method?: 'PATCH' | 'DELETE';
   signal?: AbortSignal;
 }
@@ -128,7 +128,14 @@ export class Server {
         if (request.reusedSocket && error.code === 'ECONNRESET') resolve(this.#open(url, sending));
         else reject(this.#unreachable(error));
       });
-      request.end(body);
+      if (!Array.isArray(body)) return void request.end(body);
+      // Some servers take no chunked body.
+      request.setHeader(
+        'content-length',
+        body.reduce((sum, { length }) => sum + length, 0),
+      );
+      for (const part of body) request.write(part);
+      request.end();
     });
   }
 

@@ -115,8 +115,3 @@ export function withBreakpoints<Entry>(
 export function systemMessage(system: string): string[] {
   return system.trim() ? [JSON.stringify({ role: 'system', content: system })] : [];
 }
-
-/** A JSON body that ends with its messages, each of them JSON already. */
-export function bodyWith(fields: Record<string, unknown>, messages: readonly string[]): string {
-  return `${JSON.stringify(fields).slice(0, -1)},"messages":[${messages.join(',')}]}`;
-}

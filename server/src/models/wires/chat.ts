@@ -4,19 +4,21 @@ import { createParser } from 'eventsource-parser';
 import * as z from 'zod';
 import { mergeOptions } from '../../config/policies.ts';
 import { parseJson } from '../../text/json.ts';
+import { BodyWriter } from '../body.ts';
 import { MAX_REPLY_CHARACTERS, type Wire, type WireOptions } from '../draft.ts';
 import { Failure } from '../failure.ts';
 import { isPdf, type Content } from '../files.ts';
 import { textOf, type ReplyPart, type ToolSpec } from '../model.ts';
 import { refusal } from '../refusal.ts';
 import { readBody } from '../server.ts';
-import { bodyWith, mediaAfter, systemMessage, Transcript, withBreakpoints, type Turn } from '../transcript.ts';
+import { mediaAfter, systemMessage, Transcript, withBreakpoints, type Turn } from '../transcript.ts';
 import { ChatReader } from './chat-reader.ts';
 
 const MISTRAL = /(mi[sx]|code|dev|magi|mini|pix)s?tral/i;
 const Markable = z.looseObject({ content: z.union([z.string(), z.array(z.looseObject({ type: z.string() }))]) });
 
 export function chatWire({ server, origin, modelId }: WireOptions): Wire {
+  const writer = new BodyWriter();
   const transcript = new Transcript(origin, (turn, previous) =>
     encode(turn, previous, MISTRAL.test(modelId)).map((message) => JSON.stringify(message)),
   );
@@ -49,7 +51,7 @@ export function chatWire({ server, origin, modelId }: WireOptions): Wire {
           ...withBreakpoints(history, (entry) => entry.startsWith('{"role":"assistant"'), markCache),
         ]
       : system.concat(history);
-    const body = bodyWith(mergeOptions(fields, settings.provider_options), messages);
+    const body = writer.write(mergeOptions(fields, settings.provider_options), messages);
     const reader = new ChatReader(draft);
     const sawDone = await readEvents(await server.send('/chat/completions', { body, signal }), reader);
     reader.end(sawDone);

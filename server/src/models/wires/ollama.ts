@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { mergeOptions } from '../../config/policies.ts';
 import { parseJson } from '../../text/json.ts';
+import { BodyWriter } from '../body.ts';
 import { Amount, leaveOut, MAX_REPLY_CHARACTERS, type Draft, type Wire, type WireOptions } from '../draft.ts';
 import { cutOff, Failure } from '../failure.ts';
 import { textOf } from '../model.ts';
@@ -9,7 +10,7 @@ import { OLLAMA_WINDOW } from '../offered.ts';
 import { refusal } from '../refusal.ts';
 import { readBody } from '../server.ts';
 import { estimateTokens } from '../tokens.ts';
-import { bodyWith, mediaAfter, systemMessage, Transcript, type Turn } from '../transcript.ts';
+import { mediaAfter, systemMessage, Transcript, type Turn } from '../transcript.ts';
 import { functionTools } from './chat.ts';
 import { ThinkTags } from './think-tags.ts';
 
@@ -33,6 +34,7 @@ const Line = z.object({
 });
 
 export function ollamaWire({ server, origin, modelId, lookUp }: WireOptions): Wire {
+  const writer = new BodyWriter();
   const transcript = new Transcript(origin, (turn) => encode(turn).map((message) => JSON.stringify(message)));
 
   return async (request, draft, signal) => {
@@ -70,7 +72,7 @@ export function ollamaWire({ server, origin, modelId, lookUp }: WireOptions): Wi
       format: settings.format === 'json' && tools.length === 0 ? (json_schema?.schema ?? 'json') : undefined,
       tools: functionTools(tools),
     };
-    const body = bodyWith(
+    const body = writer.write(
       mergeOptions(fields, settings.provider_options),
       systemMessage(request.system).concat(transcript.of(request)),
     );
