@@ -5,6 +5,7 @@ import { fingerprint } from '../text/fingerprint.ts';
 import { WorkspaceError, type FileChange, type Place } from '../workspace/workspace.ts';
 import type { ActiveRun } from './active-run.ts';
 import { loadChange, withAmendment, type Amendment } from './changes.ts';
+import type { Decision } from './policy.ts';
 import { denial, failure, finish } from './results.ts';
 import { disabledBy } from './rules.ts';
 import type { Action, Question, Tool, ToolContext } from './tool.ts';
@@ -18,6 +19,10 @@ export interface Job {
   wait?: WaitRecord;
   /** It beats the one in the wait's answer. */
   amendment?: Amendment;
+}
+
+export interface DecidedJob extends Job {
+  decision: Decision;
 }
 
 /** What an approval is tied to, beside the call's own arguments. */

@@ -4,38 +4,21 @@ import { EFFECTS_UNKNOWN, NOT_RUN, type Call } from '../ledger/history.ts';
 import type { WaitRecord } from '../ledger/waits.ts';
 import type { Confinement } from '../workspace/sandbox.ts';
 import type { ActiveRun } from './active-run.ts';
+import { batchingOf } from './batches.ts';
 import { settleChange, withAmendment } from './changes.ts';
 import { execute, type Permit } from './execute.ts';
 import { afterCalls, vetoOf } from './hooks.ts';
-import { prepareJobs, resumption, type Job } from './jobs.ts';
+import { prepareJobs, resumption, type DecidedJob, type Job } from './jobs.ts';
 import { settleMove } from './moves.ts';
 import { compilePolicy, type Decision, type Policy } from './policy.ts';
 import { denial, failure, finish, refusal } from './results.ts';
 import { disabledBy, GRANTED, usesSandbox } from './rules.ts';
-import { awaitSubagents, collectAnswers, isDelegated, MAX_SUBAGENTS_AT_ONCE } from './subagents.ts';
+import { awaitSubagents, collectAnswers, isDelegated } from './subagents.ts';
 import type { Action, Question, ToolContext } from './tool.ts';
 import { nameOf } from './toolbox.ts';
 import { openWaits } from './waits.ts';
 
 const MAX_REDIRECTS = 10;
-
-/** How many calls of a kind go together. Reads run side by side, and edits are reviewed together. */
-const BATCH_SIZES: Record<Action['kind'], number> = {
-  read: 16,
-  change: Infinity,
-  move: Infinity,
-  command: 1,
-  fetch: 1,
-  chore: 1,
-  call: 1,
-  subagent: MAX_SUBAGENTS_AT_ONCE,
-  question: 1,
-};
-
-interface Decided {
-  job: Job;
-  decision: Decision;
-}
 
 /** Takes the first of a reply's open calls as far as they can go, and makes the run wait when the user is needed. */
 export async function runTools(run: ActiveRun, open: Call[]): Promise<void> {
@@ -46,45 +29,42 @@ export async function runTools(run: ActiveRun, open: Call[]): Promise<void> {
   await run.readyFeatures(open.map(({ part }) => part.name));
   if (run.signal.aborted) return;
 
-  const calls = nextBatch(
-    run,
-    open.filter((call) => !call.result),
-  );
+  const batching = batchingOf(run);
+  const calls = batching.next(open.filter((call) => !call.result));
   const jobs = await prepareJobs(
     run,
     calls.filter((call) => !isDelegated(call)),
     context,
   );
   const policy = await policyFor(run, context, jobs);
-  const decided: Decided[] = [];
+  const decided: DecidedJob[] = [];
   for (const job of jobs) {
     const decision = decide(job, policy);
     // One that has a wait passed the hooks before the user was asked.
     const veto = job.wait || decision.verdict === 'deny' ? undefined : await vetoOf(run, job.calls);
     if (run.signal.aborted) return;
     if (veto) finish(run, job.calls, veto);
-    else decided.push({ job, decision });
+    else decided.push({ ...job, decision });
   }
-  const asked = decided.filter(({ job, decision }) => needsAnswer(job, decision));
+  const asked = decided.filter(needsAnswer);
   await openWaits(
     run,
     context,
-    asked.filter(({ job }) => !job.wait),
+    asked.filter(({ wait }) => !wait),
   );
 
   run.errorWatch.expect(jobs.flatMap(({ action }) => (action.kind === 'change' ? action.change.place : [])));
-  // Commands that are to run side by side start once the last of them is answered.
-  const holds = run.stage?.recipe && asked.some(({ job }) => job.action.kind === 'command');
-  const held = decided.filter(({ job }) => holds && job.action.kind === 'command' && job.wait?.answer);
-  const ready = decided.filter((entry) => !asked.includes(entry) && !held.includes(entry));
-  await carryOutAll(run, context, ready, calls);
+  const answered = decided.filter((job) => !needsAnswer(job));
+  const held = batching.held(answered, asked);
+  const ready = answered.filter((job) => !held.includes(job));
+  await carryOutAll(ready, batching.sideBySide(ready), (job) => carryOut(run, context, job, calls));
   await afterCalls(run, calls);
 
   // An answer may have come while the others ran. Then the loop goes round again.
   const waits = ledger.waits.ofRun(run.id);
   const { status, ending } = run.record();
   const isNews = ({ state, wait }: WaitRecord): boolean =>
-    state !== 'open' && !held.some(({ job }) => job.wait?.wait.id === wait.id);
+    state !== 'open' && !held.some((job) => job.wait?.wait.id === wait.id);
   if (status !== 'running' || ending || waits.some(isNews)) return;
   if (calls.some((call) => !call.result && run.stage?.recall?.(call))) return;
   if (!calls.some(isDelegated)) {
@@ -123,16 +103,6 @@ export async function confinementFor(
   const command = { text: '', simple: [], wrapped: [], plain: false };
   const action: Action = { kind: 'command', command, unsandboxed, run: async () => ({ text: '' }) };
   return (await policyFor(run, context, [{ action }]))('', action).confinement;
-}
-
-/** Nothing overtakes a call of another kind. */
-function nextBatch(run: ActiveRun, calls: Call[]): Call[] {
-  if (run.stage?.recipe) return calls;
-  const toolbox = run.toolbox();
-  const kinds = calls.map((call) => toolbox.find(call.part.name)?.kind);
-  const length = BATCH_SIZES[kinds[0] ?? 'command'];
-  const end = kinds.findIndex((kind, index) => kind !== kinds[0] || index >= length);
-  return end < 0 ? calls : calls.slice(0, end);
 }
 
 /** The ids of the calls that are under way, and wait for an answer. */
@@ -188,36 +158,30 @@ function decide({ toolIds, action }: Job, policy: Policy): Decision {
 }
 
 /** A review that the user is amending stays theirs to finish, whatever policy has come to allow. */
-function needsAnswer({ wait }: Job, { verdict }: Decision): boolean {
+function needsAnswer({ wait, decision: { verdict } }: DecidedJob): boolean {
   return !wait?.answer && (verdict === 'ask' || (verdict === 'allow' && wait?.subject.draft !== undefined));
 }
 
-async function carryOutAll(run: ActiveRun, context: ToolContext, ready: Decided[], batch: Call[]): Promise<void> {
-  const goesBeside = ({ job: { action } }: Decided): boolean =>
-    run.stage?.recipe ? action.kind !== 'change' && action.kind !== 'move' : action.kind === 'read';
-  const beside = run.stage?.recipe || ready.every(goesBeside) ? ready.filter(goesBeside) : [];
-  for (const entry of ready)
-    if (!beside.includes(entry)) await carryOut(run, context, entry.job, entry.decision, batch);
+async function carryOutAll(
+  ready: DecidedJob[],
+  beside: DecidedJob[],
+  work: (job: DecidedJob) => Promise<void>,
+): Promise<void> {
+  for (const job of ready) if (!beside.includes(job)) await work(job);
   // None may still be running when another's fault ends the run.
-  const all = await Promise.allSettled(beside.map(({ job, decision }) => carryOut(run, context, job, decision, batch)));
-  for (const settled of all) if (settled.status === 'rejected') throw settled.reason;
+  for (const settled of await Promise.allSettled(beside.map(work)))
+    if (settled.status === 'rejected') throw settled.reason;
 }
 
-async function carryOut(
-  run: ActiveRun,
-  context: ToolContext,
-  job: Job,
-  decision: Decision,
-  batch: Call[],
-): Promise<void> {
+async function carryOut(run: ActiveRun, context: ToolContext, job: DecidedJob, batch: Call[]): Promise<void> {
   if (run.signal.aborted) return;
-  const { calls, wait } = job;
+  const { calls, wait, decision } = job;
   let result = wait?.answer && !wait.subject.midCall ? refusal(wait.answer, wait.wait.kind) : undefined;
   if (decision.verdict === 'deny') result ??= denial(decision.rule);
   if (!result) {
     // Policy has come to allow it. The wait closes first, so that no answer can arrive too late to count.
     if (wait?.state === 'open' && !run.parts.ledger.waits.withdraw(wait.wait.id)) return;
-    const permit = permitOf(job, decision);
+    const permit = permitOf(job);
     const outcome = await execute(run, context, job, permit).catch((error: unknown) => failure(run, error));
     if (!outcome) return;
     if ('next' in outcome) return redirect(run, job, outcome.next);
@@ -230,7 +194,7 @@ async function carryOut(
   finish(run, calls, errors ? { ...result, text: `${result.text}\n${errors}` } : result, wait?.wait.id);
 }
 
-function permitOf({ wait, calls }: Job, { rule, confinement }: Decision): Permit {
+function permitOf({ wait, calls, decision: { rule, confinement } }: DecidedJob): Permit {
   if (wait?.subject.midCall) return { rule: calls[0]?.intent?.rule ?? rule, byUser: false };
   if (!wait?.answer) return { rule, confinement, byUser: rule === GRANTED };
   return { rule: 'approved by the user', confinement, byUser: true };
@@ -240,7 +204,7 @@ function permitOf({ wait, calls }: Job, { rule, confinement }: Decision): Permit
 async function askMidCall(run: ActiveRun, context: ToolContext, job: Job, question: Question): Promise<void> {
   if (job.wait) run.parts.ledger.waits.close(job.wait.wait.id);
   const action = resumption(run.toolbox().find(job.calls[0]?.part.name ?? ''), question);
-  await openWaits(run, context, [{ job: { ...job, action }, decision: { verdict: 'ask', rule: '', grants: [] } }]);
+  await openWaits(run, context, [{ ...job, action, decision: { verdict: 'ask', rule: '', grants: [] } }]);
 }
 
 /** The call stays open, so the loop brings it back here with its new input. */

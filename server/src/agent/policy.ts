@@ -1,10 +1,10 @@
 // Policy is one ordered list of rules. The first that applies to a call decides.
-import { basename } from 'node:path';
 import { realFolder } from '../config/folders.ts';
 import type { Grant } from '../ledger/sessions.ts';
 import { hostAndPort } from '../workspace/hosts.ts';
 import type { Confinement } from '../workspace/sandbox.ts';
-import { EXACTLY, rulesOf, usesSandbox, type PolicyInput, type Rule } from './rules.ts';
+import { prefixOf } from './prefixes.ts';
+import { rulesOf, usesSandbox, type PolicyInput, type Rule } from './rules.ts';
 import type { Action } from './tool.ts';
 
 export interface Decision {
@@ -18,11 +18,6 @@ export interface Decision {
   /** Present for a command that the sandbox is to hold. */
   confinement?: Confinement;
 }
-
-/** One more word makes these harm another file, or send it away. */
-const TAKES_FILES = new Set(
-  'rm rmdir unlink shred truncate mv cp ln dd tee chmod chown kill sed find curl wget scp rsync'.split(' '),
-);
 
 export type Policy = (toolId: string, action: Action) => Decision;
 
@@ -63,12 +58,4 @@ function grantsFor(toolId: string, action: Action): Grant[] {
   const prefixes = simple.map((words) => (wrapped.length > 0 ? words : prefixOf(words)));
   if (!plain || prefixes.flat().some((word) => !/^\S+$/.test(word))) return [];
   return [...new Set(prefixes.map((words) => words.join(' ')))].map((value) => ({ kind: 'command', value }));
-}
-
-/** A program and its subcommand, as in `git diff` or `npm run build`. Without a subcommand, every word counts. */
-function prefixOf(words: string[]): string[] {
-  if (TAKES_FILES.has(basename(words[0] ?? ''))) return [...words, EXACTLY];
-  const length = ['run', 'exec', 'x', 'dlx'].includes(words[1] ?? '') ? 3 : 2;
-  const leading = words.slice(0, length);
-  return leading.slice(1).every((word) => /^[a-z][\w:-]*$/.test(word)) ? leading : words;
 }

@@ -9,8 +9,8 @@ import type { Folder, Grant } from '../ledger/sessions.ts';
 import { isListedHost } from '../workspace/hosts.ts';
 import { isWithin } from '../workspace/paths.ts';
 import { isProtected } from '../workspace/protected.ts';
-import type { ShellCommand } from '../workspace/shell.ts';
 import type { Place, Workspace } from '../workspace/workspace.ts';
+import { isCovered, mayRun, startsWithAny } from './prefixes.ts';
 import type { Action, Tool } from './tool.ts';
 
 /** What decides which tools a model is offered at all. */
@@ -52,8 +52,6 @@ export interface Rule {
   grantable?: 'session' | 'config';
 }
 
-/** As the last word of a command's prefix, it lets no more words follow. */
-export const EXACTLY = '$';
 export const WRITING_KINDS = new Set<Action['kind'] | undefined>(['command', 'change', 'move']);
 export const GRANTED = 'allowed for this session';
 
@@ -284,25 +282,4 @@ function named(action: Action, workspace: Workspace): Place[] {
 function accessTo({ path }: Place, folders: readonly Folder[]): Folder['access'] | undefined {
   return folders.filter((folder) => isWithin(folder.path, path)).toSorted((a, b) => b.path.length - a.path.length)[0]
     ?.access;
-}
-
-function startsWithAny(words: readonly string[], prefixes: readonly string[]): boolean {
-  return prefixes.some((prefix) =>
-    prefix
-      .trim()
-      .split(/\s+/)
-      .every((word, index, all) =>
-        word === EXACTLY && index === all.length - 1 ? index === words.length : word === words[index],
-      ),
-  );
-}
-
-function mayRun({ simple, wrapped }: ShellCommand, prefix: string): boolean {
-  return [...simple, ...wrapped].some((words) => startsWithAny(words, [prefix]));
-}
-
-function isCovered(action: Action, prefixes: readonly string[]): action is Extract<Action, { kind: 'command' }> {
-  if (action.kind !== 'command' || !action.command.plain) return false;
-  const { simple } = action.command;
-  return simple.length > 0 && simple.every((words) => startsWithAny(words, prefixes));
 }

@@ -1,15 +1,13 @@
 import { EventEmitter, once } from 'node:events';
-import { CairnError, hasCode, messageOf } from '../../../protocol/errors.ts';
+import { CairnError, messageOf } from '../../../protocol/errors.ts';
 import type { Environment } from '../../../protocol/methods/host.ts';
 import { WORKFLOW, type Ending, type RunSettings } from '../ledger/event-types.ts';
 import { textOf } from '../models/model.ts';
 import type { PendingMessage, RunRecord, UserMessage } from '../ledger/runs.ts';
 import { ActiveRun, type AgentParts, type Driver } from './active-run.ts';
+import { endingAfter, recordEnd } from './ending.ts';
 import { noteGuest } from './guests.ts';
-import { beforeEnd } from './hooks.ts';
 import { advance } from './loop.ts';
-import { noteEnd } from './news.ts';
-import { closeCalls } from './pipeline.ts';
 
 /** The client that starts or picks up a run. */
 export interface Lender {
@@ -242,7 +240,7 @@ export class Runner {
   }
 
   async #advance(run: ActiveRun): Promise<void> {
-    const { db, runs, sessions } = this.#parts.ledger;
+    const { runs } = this.#parts.ledger;
     const { runningMs } = run.record();
     const { timeoutSeconds } = run.settings;
     const began = performance.now();
@@ -251,29 +249,19 @@ export class Runner {
     const ending = await run
       .enterStage()
       .then(() => advance(run))
-      .catch((error: unknown) => this.#endingFor(run, error));
+      .catch((error: unknown) => endingAfter(run, error));
     clearTimeout(timer);
 
     const { reply } = run.journal.history;
     const text = reply?.runId === run.id ? textOf(reply, 'text') : run.record().text;
     runs.update(run.id, { text, runningMs: runningMs + performance.now() - began, ...(ending && { ending }) });
     if (!ending || !(await this.#endOffspring(run))) return;
-    await closeCalls(run);
-    run.stage?.recipe?.close();
-    await beforeEnd(run, ending);
-    db.transaction(() => {
-      // Steering that came too late is for the next run to read.
-      run.journal.takeMessages();
-      run.journal.append({ type: 'end', ...ending });
-      runs.setStatus(run.id, 'ended');
-      runs.setSections(run.id, undefined);
-      noteEnd(run, ending);
-      if (ending.outcome !== 'cancelled') sessions.noteAnswer(run.sessionId);
+    await recordEnd(run, ending, () => {
       const next = runs.current(run.sessionId);
-      if (next) this.lend(next, { environment: run.environment });
-      if (next) this.#setStatus(next.id, 'running');
+      if (!next) return;
+      this.lend(next, { environment: run.environment });
+      this.#setStatus(next.id, 'running');
     });
-    this.#parts.ledger.histories.keep(run.journal.history);
     this.#active.delete(run.id);
     this.#environments.delete(run.id);
   }
@@ -289,14 +277,5 @@ export class Runner {
     if (ledger.runs.subagentsOf(run.id).length === 0) return true;
     if (this.#stopping) return false;
     throw new CairnError('storage_failed', "A subagent's end could not be recorded. Check the disk, then resume.");
-  }
-
-  #endingFor(run: ActiveRun, error: unknown): Ending | undefined {
-    if (run.signal.aborted) return run.record().ending;
-    if (hasCode(error, 'storage_failed')) throw error;
-    if (error instanceof CairnError) return { outcome: 'failed', error: { code: error.code, message: error.message } };
-    this.#parts.log.error(`Run ${run.id} failed`, error);
-    const message = `A fault in Cairn: ${messageOf(error)}. The log in ${this.#parts.home} has the details.`;
-    return { outcome: 'failed', error: { code: 'internal', message } };
   }
 }

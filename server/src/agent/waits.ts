@@ -8,32 +8,25 @@ import { toolItem } from '../view/items.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { ActiveRun } from './active-run.ts';
 import { storeChange, summarize } from './changes.ts';
-import { targetOf, type Job } from './jobs.ts';
+import { EXACTLY } from './prefixes.ts';
+import { targetOf, type DecidedJob, type Job } from './jobs.ts';
 import { summarizeMove } from './moves.ts';
 import { noteWaiting } from './news.ts';
-import type { Decision } from './policy.ts';
-import { EXACTLY } from './rules.ts';
 import type { ToolContext } from './tool.ts';
 import { nameOf } from './toolbox.ts';
 
 const MAX_NAMED_FILES = 5;
 
 /** All at once, so that clients see the edits of one reply as one review. */
-export async function openWaits(
-  run: ActiveRun,
-  { workspace }: ToolContext,
-  asks: { job: Job; decision: Decision }[],
-): Promise<void> {
-  if (asks.length === 0) return;
+export async function openWaits(run: ActiveRun, { workspace }: ToolContext, jobs: DecidedJob[]): Promise<void> {
+  if (jobs.length === 0) return;
   const { ledger, feed } = run.parts;
   const { subagent } = run.settings;
-  const described = await Promise.all(
-    asks.map(async (ask) => ({ ...ask, details: await describe(ask.job, workspace) })),
-  );
+  const described = await Promise.all(jobs.map(async (job) => ({ job, details: await describe(job, workspace) })));
   const unsavedLabels = workspace.unsaved().map(({ label }) => label);
   ledger.db.transaction(() => {
-    const opened = described.map(({ job, decision, details }) => {
-      const { action } = job;
+    const opened = described.map(({ job, details }) => {
+      const { action, decision } = job;
       const wait: Wait = {
         ...newWait(run),
         itemIds: [...job.calls.map(({ id }) => id), ...(subagent ? [subagent.itemId] : [])],
