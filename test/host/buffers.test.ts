@@ -23,6 +23,13 @@ describe('a buffer with unsaved text', () => {
     );
   });
 
+  it('gets plain changes in an editor that takes no versioned ones', async () => {
+    const lab = await open(calls(edit('f', 'a', 'b')));
+    const editor = await lspEditor(lab, { f: 'a\nmine\n' }, { documentChanges: false });
+    await (await lab.start({ approveAll: true }, editor)).stop();
+    assert.deepEqual([editor.text('f'), lab.read('f')], ['b\nmine\n', 'a\n']);
+  });
+
   it('is not read by a run that another client started', async () => {
     const lab = await open(calls(read('f')));
     await lspEditor(lab, { f: 'a\nmine\n' });

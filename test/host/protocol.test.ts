@@ -134,6 +134,7 @@ describe('the protocol', () => {
     const lab = await openLab();
     const [leaving, staying] = [await lspClient(lab), await lspClient(lab)];
     await leaving.connection.sendRequest('shutdown');
+    await assert.rejects(leaving.connection.sendRequest('session/list', {}), { code: -32600 });
     await leaving.connection.sendNotification('exit');
     await once(leaving.socket, 'close');
     assert.equal((await staying.call('session/list', {})).items.length, 0);

@@ -36,8 +36,12 @@ export async function lspClient(lab, capabilities = {}, initializationOptions) {
 }
 
 /** A window with these unsaved buffers. `beforeEdit` runs when the host sends an edit. */
-export async function lspEditor(lab, buffers, { window = 'one', beforeEdit = async () => {} } = {}) {
-  const client = await lspClient(lab, { workspace: { applyEdit: true } });
+export async function lspEditor(
+  lab,
+  buffers,
+  { window = 'one', beforeEdit = async () => {}, documentChanges = true } = {},
+) {
+  const client = await lspClient(lab, { workspace: { applyEdit: true, workspaceEdit: { documentChanges } } });
   const documents = new Map();
   const uriOf = (path) => pathToFileURL(lab.path(path)).href;
 
@@ -50,9 +54,11 @@ export async function lspEditor(lab, buffers, { window = 'one', beforeEdit = asy
 
   client.connection.onRequest('workspace/applyEdit', async ({ edit }) => {
     await beforeEdit();
-    const [{ textDocument, edits }] = edit.documentChanges;
-    const document = documents.get(textDocument.uri);
-    const applied = document.version === textDocument.version;
+    const [[uri, edits]] = documentChanges
+      ? edit.documentChanges.map((it) => [it.textDocument.uri, it.edits])
+      : Object.entries(edit.changes);
+    const document = documents.get(uri);
+    const applied = !documentChanges || document.version === edit.documentChanges[0].textDocument.version;
     if (applied) await change(document.uri, TextDocument.applyEdits(document, edits));
     return { applied };
   });

@@ -25,11 +25,16 @@ import { Subscriptions } from './subscriptions.ts';
 import { Window } from './window.ts';
 import type { Windows } from './windows.ts';
 
+const WorkspaceCapabilities = z.object({
+  applyEdit: z.boolean().optional(),
+  workspaceEdit: z.object({ documentChanges: z.boolean().optional() }).nullish(),
+});
+
 const Initialize = z.object({
   initializationOptions: InitializationOptions.nullish(),
   rootUri: z.string().nullish(),
   workspaceFolders: z.array(z.object({ uri: z.string() })).nullish(),
-  capabilities: z.object({ workspace: z.object({ applyEdit: z.boolean().optional() }).nullish() }).nullish(),
+  capabilities: z.object({ workspace: WorkspaceCapabilities.nullish() }).nullish(),
 });
 
 export interface ConnectionParts {
@@ -47,10 +52,11 @@ export function serveConnection(stream: Duplex, parts: ConnectionParts, visitor?
   const requests = new Set<AbortController>();
   const writer = new PatientWriter(stream);
   const reader = new FrameReader(stream, (message) => writer.heard(message), refuse);
+  const watchDog = { shutdownReceived: false, initialize() {}, exit: () => void stream.end() };
   // The library's own Node connection would end the process when this client leaves.
   const connection = createConnection(
     () => createProtocolConnection(reader, writer, { error: note, warn: note, info: note, log: note }),
-    { shutdownReceived: false, initialize() {}, exit: () => void stream.end() },
+    watchDog,
   );
   const subscriptions = new Subscriptions(feed, (patches) => connection.sendNotification('session/patch', patches));
   const left = new AbortController();
@@ -93,7 +99,9 @@ export function serveConnection(stream: Duplex, parts: ConnectionParts, visitor?
       const scopes = admit(initializationOptions ?? {}, options, visitor);
       // The documents of an editor on the network are not this machine's files, whatever their paths.
       const isEditor = capabilities?.workspace?.applyEdit && scopes.includes('run') && !visitor;
-      const window = isEditor ? new Window(connection) : undefined;
+      const window = isEditor
+        ? new Window(connection, capabilities.workspace?.workspaceEdit?.documentChanges ?? false)
+        : undefined;
       if (window) windows.add(window);
       const root = workspaceFolders?.[0]?.uri ?? rootUri ?? undefined;
       const { environment } = visitor ?? options;
@@ -111,6 +119,7 @@ export function serveConnection(stream: Duplex, parts: ConnectionParts, visitor?
     requests.add(cancelled);
     try {
       if (!caller) throw new CairnError('not_initialized', 'Send `initialize` first.');
+      if (watchDog.shutdownReceived) throw new CairnError('invalid_request', 'Only `exit` may follow `shutdown`.');
       // Work that began now would be cut short. Unanswered, it is sent again to the next host.
       if (closing.aborted && !cancelled.signal.aborted) await once(cancelled.signal, 'abort');
       if (closing.aborted) cancelled.signal.throwIfAborted();

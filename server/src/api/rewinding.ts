@@ -31,9 +31,7 @@ interface Plan {
 
 /** The caller's own window or, for the command line, the one that last ran the session, or else any. */
 function windowOf({ ledger }: AgentParts, sessionId: string, { caller }: Request): string {
-  const sql = 'SELECT id FROM runs WHERE session_id = ? ORDER BY seq DESC LIMIT 1';
-  const last = ledger.db.get<{ id: string }>(sql, sessionId);
-  return caller.window?.id ?? (last && ledger.runs.get(last.id).window) ?? ALL_WINDOWS;
+  return caller.window?.id ?? ledger.runs.latest(sessionId)?.window ?? ALL_WINDOWS;
 }
 
 async function plan(parts: AgentParts, params: RewindRequest, request: Request): Promise<Plan> {

@@ -17,11 +17,14 @@ export class Window {
   /** It has given its own id, and with that says that it opens only unsaved documents. */
   isNamed = false;
   readonly #connection: Connection;
+  /** Without `documentChanges`, an editor cannot refuse an edit that the user's typing has overtaken. */
+  readonly #takesVersions: boolean;
   readonly #documents = new Map<string, { path: string; document: TextDocument }>();
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
-  constructor(connection: Connection) {
+  constructor(connection: Connection, takesVersions: boolean) {
     this.#connection = connection;
+    this.#takesVersions = takesVersions;
     connection.onDidOpenTextDocument(({ textDocument: { uri, languageId, version, text } }) => {
       if (!uri.startsWith('file:')) return;
       const document = TextDocument.create(uri, languageId, version, text);
@@ -52,7 +55,9 @@ export class Window {
     const edits = await editsFor(document?.getText() ?? '', text);
     if (document?.version !== version) return 'stale';
     const { uri } = document;
-    const edit = { documentChanges: [{ textDocument: { uri, version }, edits }] };
+    const edit = this.#takesVersions
+      ? { documentChanges: [{ textDocument: { uri, version }, edits }] }
+      : { changes: { [uri]: edits } };
     const answer = await this.#ask(() => this.#connection.workspace.applyEdit({ label: 'Cairn', edit }));
     // Whether the edit or the user's typing made the new version, the next read must see it.
     if (this.#find(path)?.version === version) {

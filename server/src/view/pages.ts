@@ -45,5 +45,5 @@ export function readPage(events: Events, head: string | null, { after, limit = P
 /** A call counts at its result. */
 function isShown(event: Event): boolean {
   if (event.type === 'reply') return event.parts.some(({ type }) => type !== 'call');
-  return !['briefing', 'intent', 'redirect', 'effects', 'moved', 'end'].includes(event.type);
+  return !['briefing', 'intent', 'redirect', 'effects', 'hook', 'hooked', 'moved', 'end'].includes(event.type);
 }
