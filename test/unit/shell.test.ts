@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { shellFor } from '../../server/src/workspace/programs.ts';
 import { parseCommand } from '../../server/src/workspace/shell.ts';
 import { Supervisor } from '../../server/src/workspace/supervisor.ts';
 import { afterTest } from '../support/cleanup.ts';
@@ -29,6 +32,7 @@ describe('parsing a command', () => {
       'ls >/dev/null 2>&-',
       'ls &>/dev/null',
       'wc -l < a.txt',
+      'git log \\\n  --oneline',
       "grep '$(x)*' a # $(note)",
       'git diff HEAD~1 --stat=80',
       'echo \\$HOME',
@@ -43,6 +47,7 @@ describe('parsing a command', () => {
       'echo `touch m`',
       'echo "$(touch m)"',
       'echo $HOME',
+      'echo "$\\\n(touch m)"',
       'echo ${a:-b}',
       'echo $((1))',
       'echo $[1]',
@@ -55,6 +60,7 @@ describe('parsing a command', () => {
       'echo a >& m',
       'echo a &> m',
       'echo a >| m',
+      "echo <&-'' a",
       'echo a 1<> m',
       '> m',
       'echo a > /dev/null$x',
@@ -121,6 +127,52 @@ describe('parsing a command', () => {
   check('sees no push', ['echo git push', "git commit -m 'git push'", 'sh git push'], ({ simple, wrapped }) =>
     assert.ok(!pushes([...simple, ...wrapped])),
   );
+
+  for (const [text, platforms] of Object.entries({
+    'GIT push': ['darwin', 'win32'],
+    'git.exe push': ['win32'],
+    [String.raw`'C:\Program Files\Git\cmd\git.EXE' -C a push`]: ['win32'],
+    'cmd.exe //c "a & git push"': ['win32'],
+    'pwsh -NoProfile -Command "git push"': ['linux', 'darwin', 'win32'],
+  })) {
+    it(`sees the push on ${platforms.join(' and ')} alone: ${text}`, async () => {
+      for (const platform of ['linux', 'darwin', 'win32'])
+        assert.equal(pushes((await parseCommand(text, platform)).wrapped), platforms.includes(platform), platform);
+    });
+  }
+});
+
+describe('the shell on Windows', () => {
+  function shellAmong(programs, variablesIn) {
+    const disk = scratchFolder(Object.fromEntries(programs.map((path) => [path, ''])));
+    for (const path of programs) chmodSync(join(disk, path), 0o755);
+    const { file, args } = shellFor('a b', variablesIn(disk), join(disk, 'project'), true);
+    return [file.slice(disk.length + 1), args.at(-1)];
+  }
+  const gitIn = (folder) => [`${folder}/cmd/git.exe`, `${folder}/bin/bash.exe`];
+
+  it("is Git's bash, not WSL's or the project's", () =>
+    assert.deepEqual(
+      shellAmong(['System32/bash.exe', ...gitIn('project'), ...gitIn('My Git')], (disk) => ({
+        Path: `${disk}/System32;${disk}/project/cmd;"${disk}/My Git/cmd"`,
+      })),
+      ['My Git/bin/bash.exe', 'a b'],
+    ));
+
+  it('is found where Git is usually put, when PATH has only a shim', () =>
+    assert.deepEqual(
+      shellAmong(['shims/git.exe', ...gitIn('Programs/Git')], (disk) => ({
+        PATH: `${disk}/shims`,
+        LocalAppData: disk,
+      })),
+      ['Programs/Git/bin/bash.exe', 'a b'],
+    ));
+
+  it('is otherwise cmd.exe, by its whole path', () =>
+    assert.deepEqual(
+      shellAmong([], (disk) => ({ SystemRoot: disk })),
+      ['System32/cmd.exe', '"a b"'],
+    ));
 });
 
 describe('the supervisor', () => {

@@ -16,6 +16,7 @@ import { problem, type Check } from './check.ts';
 
 const PROGRAM_MS = 10_000;
 const MIN_FREE_MEGABYTES = 200;
+const WINGET_IDS = { git: 'Git.Git', ripgrep: 'BurntSushi.ripgrep.MSVC' };
 /** Linux's numbers for them, as in statfs(2). */
 const NETWORK_DISKS = new Map([
   [0x6969, 'NFS'],
@@ -42,16 +43,21 @@ export function checkNode(): Check {
   }
 }
 
+function installCommand(name: keyof typeof WINGET_IDS): string {
+  if (process.platform === 'win32') return `winget install ${WINGET_IDS[name]}`;
+  return `${process.platform === 'darwin' ? 'brew' : 'sudo apt'} install ${name}`;
+}
+
 async function checkProgram(
-  name: string,
+  name: keyof typeof WINGET_IDS,
   path: string | undefined,
   env: Environment['variables'],
   loss: string,
 ): Promise<Check> {
-  const remedy = `Install ${name}, as with "${process.platform === 'darwin' ? 'brew' : process.platform === 'win32' ? 'winget' : 'sudo apt'} install ${name}".`;
+  const remedy = `Install ${name}, as with "${installCommand(name)}".`;
   if (!path) return { name, status: 'failed', detail: `It is not on PATH, so ${loss}.`, remedy };
   try {
-    const { stdout } = await promisify(execFile)(path, ['--version'], { env, timeout: PROGRAM_MS });
+    const { stdout } = await promisify(execFile)(path, ['--version'], { env, timeout: PROGRAM_MS, windowsHide: true });
     return { name, status: 'ok', detail: `${/\d+(\.\d+)+/.exec(stdout)?.[0] ?? 'An unknown version'}, ${path}` };
   } catch {
     return { name, status: 'failed', detail: `${path} does not run, so ${loss}.`, remedy };

@@ -14,6 +14,8 @@ export interface ShellCommand {
 
 /** How many times a script inside a word, as in `sh -c '…'`, is parsed in turn. */
 const MAX_SCRIPT_DEPTH = 8;
+/** Bash joins the lines first, so `$`, a line's continuation and `(` start a substitution that the parser misses. */
+const SPLIT_WORD = /[^ \t]\\\n/;
 const SETS_VARIABLES = new Set(['export', 'declare', 'typeset', 'local', 'readonly', 'let', 'read', 'unset']);
 const ALWAYS_PLAIN = new Set<SyntaxNode['type']>([
   'AndOr',
@@ -29,7 +31,8 @@ function isHarmless({ operator, target }: Redirect): boolean {
   if (!target) return false;
   // Bash opens a network connection for these.
   if (operator === '<') return !/^\/dev\/(?:tcp|udp)\//.test(target.value);
-  return target.value === '/dev/null' || ((operator === '>&' || operator === '<&') && /^(?:\d+|-)$/.test(target.value));
+  // By its text, since bash reads what follows `<&-` as another word.
+  return target.value === '/dev/null' || ((operator === '>&' || operator === '<&') && /^(?:\d+|-)$/.test(target.text));
 }
 
 /** Judges the node alone, not its children. A kind that is not named here is not plain. */
@@ -46,12 +49,12 @@ function isPlain(node: SyntaxNode): boolean {
   return name !== undefined && !SETS_VARIABLES.has(name);
 }
 
-export async function parseCommand(text: string): Promise<ShellCommand> {
+export async function parseCommand(text: string, platform: string = process.platform): Promise<ShellCommand> {
   const { parse, forEachChild } = await import('unbash');
   const seen = new Set<string>();
 
   function read(script: string, depth: number): ShellCommand {
-    const command: ShellCommand = { text: script, simple: [], wrapped: [], plain: true };
+    const command: ShellCommand = { text: script, simple: [], wrapped: [], plain: !SPLIT_WORD.test(script) };
     const pending: SyntaxNode[] = [parse(script)];
     for (const node of pending) {
       command.plain &&= isPlain(node);
@@ -60,13 +63,15 @@ export async function parseCommand(text: string): Promise<ShellCommand> {
       }
       forEachChild(node, (child) => pending.push(child));
     }
-    command.wrapped = command.simple.flatMap(unwrap).flatMap((inner) => {
-      if (typeof inner !== 'string') return [inner];
-      if (depth === MAX_SCRIPT_DEPTH || seen.has(inner)) return [];
-      seen.add(inner);
-      const { simple, wrapped } = read(inner, depth + 1);
-      return [...simple, ...wrapped];
-    });
+    command.wrapped = command.simple
+      .flatMap((words) => unwrap(words, platform))
+      .flatMap((inner) => {
+        if (typeof inner !== 'string') return [inner];
+        if (depth === MAX_SCRIPT_DEPTH || seen.has(inner)) return [];
+        seen.add(inner);
+        const { simple, wrapped } = read(inner, depth + 1);
+        return [...simple, ...wrapped];
+      });
     return command;
   }
 

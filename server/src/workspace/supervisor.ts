@@ -48,6 +48,8 @@ export interface Exit {
 
 /** How long to go on reading after an exit, when a survivor holds the output open. */
 const DRAIN_MS = 100;
+/** The second is how Windows says it. */
+const TOO_LONG = new Set(['E2BIG', 'ENAMETOOLONG']);
 
 async function launch(job: Job, mark: string, pipes: Pipe[]): Promise<[ChildProcess, number]> {
   const { ELECTRON_RUN_AS_NODE: _, ...variables } = job.variables;
@@ -69,7 +71,8 @@ async function launch(job: Job, mark: string, pipes: Pipe[]): Promise<[ChildProc
     return [child, child.pid];
   } catch (error) {
     if (!existsSync(job.folder)) throw new FolderGone(job.folder);
-    if (errorCode(error) === 'E2BIG') throw new WorkspaceError('The command is too long. Put it in a script file.');
+    if (TOO_LONG.has(errorCode(error) ?? ''))
+      throw new WorkspaceError('The command is too long. Put it in a script file.');
     throw explain(error, `start ${job.file}`);
   } finally {
     for (const { writer } of pipes) closeSync(writer);
@@ -144,7 +147,8 @@ export class Supervisor {
     } finally {
       clearTimeout(timer);
       signal.removeEventListener('abort', abort);
-      if (ended || job.endSurvivors) await endGroup(pid);
+      // Windows finds a tree from its root alone, whose number may already be another program's once it has exited.
+      if (ended || (job.endSurvivors && process.platform !== 'win32')) await endGroup(pid);
     }
     const held = await Promise.all(drains.map((drain) => drain()));
     const survivors = held.includes(true) || signalGroup(pid, 0) ? membersOf(pid).map((member) => member.pid) : [];

@@ -8,13 +8,15 @@ import {
   type ToolOutput,
 } from '../../agent/tool.ts';
 import { Capture } from '../../workspace/capture.ts';
-import { shellFor } from '../../workspace/programs.ts';
+import { hasOnlyCmd, shellFor } from '../../workspace/programs.ts';
 import type { Confinement } from '../../workspace/sandbox.ts';
 import { parseCommand } from '../../workspace/shell.ts';
 import type { Exit, Job, Supervisor } from '../../workspace/supervisor.ts';
 import { WorkspaceError } from '../../workspace/workspace.ts';
 import { report } from './background.ts';
 
+/** Linux takes little more as one argument. */
+const MAX_CHARACTERS = 128_000;
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 3600;
 const BACKGROUND_SECONDS = 24 * 3600;
@@ -22,6 +24,7 @@ const BACKGROUND_SECONDS = 24 * 3600;
 const FIRST_OUTPUT_MS = 1500;
 const SETTLE_MS = 200;
 const MAX_NAMED_SURVIVORS = 10;
+const IN_CMD = '[It ran in cmd.exe, not bash, as Git for Windows is not installed.]';
 
 /** Nobody is there to page, edit or answer. */
 const UNATTENDED = {
@@ -105,9 +108,10 @@ async function inForeground(
     confinement,
   );
   const problem = explain(exit, seconds, confinement);
+  const shellNote = problem && hasOnlyCmd(context.variables, context.root) && IN_CMD;
   const said = capture.text().replace(/\n$/, '');
   return {
-    text: [said, problem, survivorNote(exit)].filter(Boolean).join('\n') || '[No output]',
+    text: [said, problem, shellNote, survivorNote(exit)].filter(Boolean).join('\n') || '[No output]',
     failed: problem !== undefined,
     data: {
       output: whole.output.replace(/\n$/, ''),
@@ -124,7 +128,7 @@ async function inBackground(
   { signal, confinement }: Execution,
 ): Promise<ToolOutput> {
   // Models add `&` from habit, and the command would be over as soon as it began.
-  const script = process.platform === 'win32' ? command : `trap wait EXIT; ${command}`;
+  const script = hasOnlyCmd(context.variables, context.root) ? command : `trap wait EXIT; ${command}`;
   const started = context.background.start({
     sessionId: context.sessionId,
     command,
@@ -154,10 +158,17 @@ export const runCommand = defineTool({
   }),
   async prepare({ command, timeout_s: seconds, background, unsandboxed }, context) {
     if (command.includes('\0')) throw new WorkspaceError('A command cannot hold a zero byte. Write it as an escape.');
+    if (command.length > MAX_CHARACTERS) {
+      throw new WorkspaceError(
+        `The command is too long: ${MAX_CHARACTERS} characters is the limit. Put it in a script file.`,
+      );
+    }
     if (background) context.background.checkRoom(context.sessionId);
+    const parsed = await parseCommand(command);
     return {
       kind: 'command',
-      command: await parseCommand(command),
+      // cmd.exe quotes by other rules, and takes a program from the workspace first, so no prefix vouches for it.
+      command: hasOnlyCmd(context.variables, context.root) ? { ...parsed, plain: false } : parsed,
       background,
       unsandboxed,
       run: (execution) =>
