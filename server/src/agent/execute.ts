@@ -1,10 +1,11 @@
 // The end of the pipeline: for each kind of action, what is recorded first, and how it is done.
-import { modeOf, statEntry } from '../checkpoints/entries.ts';
+import { modeOf } from '../checkpoints/entries.ts';
 import type { CallResult, EventOf } from '../ledger/event-types.ts';
 import { EFFECTS_UNKNOWN } from '../ledger/history.ts';
 import { headOf } from '../text/cap.ts';
 import { toolItem } from '../view/items.ts';
 import { showRunning } from '../view/live-output.ts';
+import { entryAt } from '../workspace/paths.ts';
 import type { ActiveRun } from './active-run.ts';
 import { applyChange, MAX_SHOWN_DIFF_CHARACTERS } from './changes.ts';
 import { awaitTurn, isTurnTaken, withEffects } from './effects.ts';
@@ -70,7 +71,7 @@ export async function execute(
       const { change, diff } = await summarizeMove(action.move);
       await run.errorWatch.beforeEdit(from);
       if (run.signal.aborted) return undefined;
-      const mode = modeOf(statEntry(from.path));
+      const mode = modeOf(entryAt(from.path));
       db.durably(() => recordIntent({ move: { from: from.label, to: to?.label, saved: blobs.put(bytes), mode } }));
       const paths = to ? [from.path, to.path] : [from.path];
       const outcome = await checkpoints.writing(paths, () => perform(run, job, action, permit));

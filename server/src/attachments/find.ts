@@ -3,13 +3,13 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { Mention } from '../../../protocol/mentions.ts';
 import type { Lines } from '../../../protocol/methods/runs.ts';
+import { listed } from '../text/cap.ts';
 import { missing } from '../tools/files/missing.ts';
 import { ripgrep, scopeOf, type Searcher } from '../tools/files/ripgrep.ts';
 import { attempt } from '../workspace/fs-errors.ts';
 import { isWithin } from '../workspace/paths.ts';
 import { WorkspaceError, type Place, type Workspace } from '../workspace/workspace.ts';
 
-const MAX_CANDIDATES = 10;
 const SEARCH_SECONDS = 5;
 
 export interface Source extends Searcher {
@@ -63,9 +63,8 @@ async function filesNamed(names: string[], source: Source): Promise<Place[]> {
 function onlyOne(name: string, files: Place[]): Place | undefined {
   const candidates = files.filter(({ path }) => basename(path) === name);
   if (candidates.length <= 1) return candidates[0];
-  const labels = candidates.slice(0, MAX_CANDIDATES).map(({ label }) => label);
-  const more = candidates.length > labels.length ? ` and ${candidates.length - labels.length} more` : '';
-  throw new WorkspaceError(`Several files are named ${name}: ${labels.join(', ')}${more}. Give the path of one.`);
+  const labels = listed(candidates.map(({ label }) => label));
+  throw new WorkspaceError(`Several files are named ${name}: ${labels}. Give the path of one.`);
 }
 
 export async function findGiven(path: string, source: Source): Promise<Place> {

@@ -1,6 +1,5 @@
 // What `@diff` attaches: all that differs from the last commit.
-import { devNull } from 'node:os';
-import { gitWith, repositoryOf } from '../workspace/repository.ts';
+import { gitWith, NO_FILE, repositoryOf } from '../workspace/repository.ts';
 import { WorkspaceError } from '../workspace/workspace.ts';
 import type { Source } from './find.ts';
 
@@ -18,7 +17,7 @@ export async function uncommittedDiff({ workspace, variables }: Source): Promise
 
   // Before the first commit, all is compared with the empty tree.
   const base =
-    (await git('rev-parse', '--quiet', '--verify', 'HEAD')) || (await git('hash-object', '-t', 'tree', devNull));
+    (await git('rev-parse', '--quiet', '--verify', 'HEAD')) || (await git('hash-object', '-t', 'tree', NO_FILE));
   const [changed, untracked] = await Promise.all([
     names('diff', ...PLAIN_DIFF, '--name-only', '-z', base, '--'),
     names('ls-files', '--others', '--exclude-standard', '-z'),

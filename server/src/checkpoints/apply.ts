@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { Event, StoredEffect } from '../ledger/event-types.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { restoreEndings } from '../workspace/merge.ts';
+import { foldPath } from '../workspace/paths.ts';
 import { secretTest } from '../workspace/secrets.ts';
 import { WorkspaceError, type Place, type Workspace } from '../workspace/workspace.ts';
 import type { Checkpoints } from './checkpoints.ts';
@@ -59,13 +60,16 @@ async function writeFile(
   });
 }
 
-/** Deletions come last, so that a moved file is always somewhere, unless one must make way for a file or a folder. */
+/**
+ * Deletions come last, so that a moved file is always somewhere, unless one must make way for a file or a folder.
+ * Where letter case is ignored, so must another spelling of a file.
+ */
 function inOrder(plans: FilePlan[]): FilePlan[] {
   const above = (path: string): string[] => (dirname(path) === path ? [] : [dirname(path), ...above(dirname(path))]);
-  const files = new Set(plans.filter(({ rewound }) => rewound).map(({ path }) => path));
+  const files = new Set(plans.filter(({ rewound }) => rewound).map(({ path }) => foldPath(path)));
   const folders = new Set([...files].flatMap(above));
-  const rank = ({ path, rewound }: FilePlan): number =>
-    rewound ? 1 : folders.has(path) || above(path).some((folder) => files.has(folder)) ? 0 : 2;
+  const isInTheWay = (path: string): boolean => folders.has(path) || [path, ...above(path)].some((it) => files.has(it));
+  const rank = ({ path, rewound }: FilePlan): number => (rewound ? 1 : isInTheWay(foldPath(path)) ? 0 : 2);
   return plans.toSorted((a, b) => rank(a) - rank(b));
 }
 

@@ -190,7 +190,7 @@ export class Checkpoints {
   async #take(root: string, variables: Variables, ...signals: AbortSignal[]): Promise<Snapshot> {
     const folder = shadowFolderOf(this.#home, root);
     const resting = this.#overBudget.get(folder);
-    if (resting && resting.until > Date.now()) throw resting.error;
+    if (resting && resting.until > performance.now()) throw resting.error;
     const late = AbortSignal.timeout(MAX_SNAPSHOT_MS);
     const place = this.#place(folder, root, variables, late, ...signals);
     for (let tries = 1; ; tries++) {
@@ -202,7 +202,7 @@ export class Checkpoints {
         return snapshot;
       } catch (error) {
         const isHopeless = error instanceof OverBudget || late.aborted;
-        if (isHopeless) this.#overBudget.set(folder, { until: Date.now() + REST_MS, error });
+        if (isHopeless) this.#overBudget.set(folder, { until: performance.now() + REST_MS, error });
         if (isHopeless || place.signal.aborted || tries === 3) throw error;
         // At first a file may have changed under git's hands. After that, the index is suspect.
         if (tries === 2) rmSync(join(folder, 'index'), { force: true });

@@ -2,14 +2,14 @@
 import { join } from 'node:path';
 import type { Blobs } from '../ledger/blobs.ts';
 import type { StoredEffect } from '../ledger/event-types.ts';
-import { statEntry } from './entries.ts';
+import { listed } from '../text/cap.ts';
+import { entryAt } from '../workspace/paths.ts';
 import type { GitPlace } from './git.ts';
 import type { Snapshot } from './marks.ts';
 import { compare, missingFrom, readObjects, sizesOf, type Difference } from './shadow.ts';
 
 const MAX_FILES = 5000;
 const MAX_BYTES = 64 * 2 ** 20;
-const MAX_NAMED = 10;
 /** File times come from a coarser clock. */
 const CLOCK_MS = 20;
 
@@ -21,17 +21,12 @@ export interface Effects {
   uncovered: string[];
 }
 
-export function listed(paths: string[]): string {
-  const more = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : '';
-  return paths.slice(0, MAX_NAMED).join(', ') + more;
-}
-
 /** A file that was ignored, or came from elsewhere, only seems new. A rewind must not delete it. */
 function seemingCreations(root: string, differences: Difference[], since: number): string[] {
   const deleted = new Set(differences.flatMap(({ before, after }) => (before && !after ? before.object : [])));
   return differences.flatMap(({ path, before, after }) => {
     if (before || !after || deleted.has(after.object)) return [];
-    const stats = statEntry(join(root, path));
+    const stats = entryAt(join(root, path));
     return stats && (stats.birthtimeMs || stats.mtimeMs) < since - CLOCK_MS ? path : [];
   });
 }

@@ -5,7 +5,7 @@ import type { FileMode } from '../ledger/event-types.ts';
 import { refuseReadOnly, temporaryPath, writeBytes } from '../workspace/disk.ts';
 import { attempt } from '../workspace/fs-errors.ts';
 import { readEntry } from '../workspace/moving.ts';
-import { placeOf } from '../workspace/paths.ts';
+import { entryAt, placeOf } from '../workspace/paths.ts';
 import { FolderGone, WorkspaceError, type Place } from '../workspace/workspace.ts';
 
 export const MAX_FILE_BYTES = 16 * 2 ** 20;
@@ -15,14 +15,6 @@ export type Entry = { bytes: Buffer; mode: FileMode } | null;
 
 /** Also in the spellings that Windows and macOS take for it. */
 const GIT_FOLDER = /^(\.git|git~1)[. ]*(:.*)?$/i;
-
-export function statEntry(path: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined; // A part of its path is a file, or cannot be entered.
-  }
-}
 
 /** Changes whenever the file does. */
 export function stampOf(stats: fs.Stats | undefined): string {
@@ -48,14 +40,14 @@ export function safePlace(root: string, path: string): Place {
     throw new WorkspaceError("It is one of git's own files.");
   }
   for (let folder = dirname(place.path); folder !== root; folder = dirname(folder)) {
-    if (statEntry(folder)?.isSymbolicLink()) throw new WorkspaceError('Its path now goes through a link.');
+    if (entryAt(folder)?.isSymbolicLink()) throw new WorkspaceError('Its path now goes through a link.');
   }
   return place;
 }
 
 /** A folder counts as no file. */
 export function loadEntry(place: Place): Entry {
-  const stats = statEntry(place.path);
+  const stats = entryAt(place.path);
   const found = stats && !stats.isDirectory() && readEntry(place);
   return found ? { bytes: found.bytes, mode: modeOf(stats) } : null;
 }
@@ -86,7 +78,7 @@ export function replaceEntry(
   if (!isSame(found, expected)) throw stale;
   if (!entry) return removeEntry(root, path);
   attempt(`write ${path}`, () => {
-    if (statEntry(place.path)?.isDirectory()) fs.rmdirSync(place.path);
+    if (entryAt(place.path)?.isDirectory()) fs.rmdirSync(place.path);
     if (found && found.mode !== 'link' && entry.mode !== 'link') {
       if (!found.bytes.equals(entry.bytes)) {
         refuseReadOnly(place);

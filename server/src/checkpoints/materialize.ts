@@ -4,10 +4,10 @@ import { cp } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { CairnError, messageOf } from '../../../protocol/errors.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import { isWithin } from '../workspace/paths.ts';
+import { listed } from '../text/cap.ts';
+import { entryAt, isWithin } from '../workspace/paths.ts';
 import { WorkspaceError } from '../workspace/workspace.ts';
-import { listed } from './effects.ts';
-import { loadEntry, MAX_FILE_BYTES, replaceEntry, safePlace, statEntry, type Entry } from './entries.ts';
+import { loadEntry, MAX_FILE_BYTES, replaceEntry, safePlace, type Entry } from './entries.ts';
 import type { Snapshot } from './marks.ts';
 import { loadVersion, readSteps } from './steps.ts';
 
@@ -24,7 +24,7 @@ interface Sources {
 async function copyFolder(root: string, target: string, home: string): Promise<void> {
   let count = 0;
   const filter = (path: string): boolean => {
-    const stats = statEntry(path);
+    const stats = entryAt(path);
     if (path === root) return true;
     if (!stats || ['.git', 'node_modules'].includes(basename(path)) || path === home) return false;
     if (++count > MAX_COPIED_FILES) throw new CairnError('too_large', `${root} has too many files to copy.`);

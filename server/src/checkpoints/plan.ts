@@ -2,6 +2,7 @@
 import type { Blobs } from '../ledger/blobs.ts';
 import { decode, encodeExactly, formatOf, refuseBinary } from '../workspace/encoding.ts';
 import { mergeText, restoreEndings } from '../workspace/merge.ts';
+import { foldPath, isSpelledSo } from '../workspace/paths.ts';
 import { WorkspaceError, type Workspace } from '../workspace/workspace.ts';
 import { isSame, loadEntry, safePlace, type Entry } from './entries.ts';
 import { loadVersion, standing, type Step } from './steps.ts';
@@ -95,14 +96,22 @@ async function unsavedEntry({ workspace, open }: Planning, path: string, saved: 
 }
 
 /** Undefined when the file would stay as it is. */
-async function planFile(planning: Planning, path: string, all: Step[], named: boolean): Promise<FilePlan | undefined> {
+async function planFile(
+  planning: Planning,
+  path: string,
+  all: Step[],
+  { named, hasTwin }: { named: boolean; hasTwin: boolean },
+): Promise<FilePlan | undefined> {
   const { blobs, workspace } = planning;
   const steps = standing(all);
   if (steps.length === 0) return undefined;
   const sources = [...new Set(steps.flatMap((step) => step.sources ?? []))];
   const plan: FilePlan = { path, current: null, rewound: null, undoes: all.length, unsaved: false, sources };
   try {
-    const saved = (plan.current = loadEntry(safePlace(workspace.root, path)));
+    const place = safePlace(workspace.root, path);
+    const found = loadEntry(place);
+    // Where letter case is ignored, a file that was only respelled would seem to be back, and its new name would go.
+    const saved = (plan.current = found && hasTwin && !isSpelledSo(place.path) ? null : found);
     const typed = await unsavedEntry(planning, path, saved);
     if (typed) Object.assign(plan, { current: typed, unsaved: true });
     plan.rewound = await reverseAll(planning, steps, plan.current);
@@ -154,8 +163,10 @@ export async function planFiles(
   paths?: readonly string[],
 ): Promise<FilePlan[]> {
   const plans: FilePlan[] = [];
+  const spellings = Map.groupBy(steps.keys(), foldPath);
   for (const path of [...(paths ? chosen(steps, paths) : steps.keys())].toSorted()) {
-    const plan = await planFile(planning, path, steps.get(path) ?? [], paths !== undefined);
+    const hasTwin = (spellings.get(foldPath(path)) ?? []).length > 1;
+    const plan = await planFile(planning, path, steps.get(path) ?? [], { named: paths !== undefined, hasTwin });
     if (plan) plans.push(plan);
   }
   const stuck = new Set(plans.filter(({ conflict }) => conflict).map(({ path }) => path));

@@ -3,8 +3,8 @@ import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { FileMode } from '../ledger/event-types.ts';
-import { placeOf } from '../workspace/paths.ts';
-import { MAX_FILE_BYTES, removeEntry, safePlace, stampOf, statEntry } from './entries.ts';
+import { entryAt, placeOf } from '../workspace/paths.ts';
+import { MAX_FILE_BYTES, removeEntry, safePlace, stampOf } from './entries.ts';
 import { asInput, fields, git, type GitPlace } from './git.ts';
 import { createRepository, type Snapshot } from './marks.ts';
 
@@ -65,7 +65,7 @@ export async function takeSnapshot(place: GitPlace, home: string, lastTree: stri
 
 function untracked(place: GitPlace): Promise<string[]> {
   const own = join(place.workTree, '.git/info/exclude');
-  const more = statEntry(own)?.isFile() ? [`--exclude-from=${own}`] : [];
+  const more = entryAt(own)?.isFile() ? [`--exclude-from=${own}`] : [];
   return git(place, ['ls-files', '-z', '--others', '--exclude-standard', ...more]).then(fields);
 }
 
@@ -74,13 +74,13 @@ async function trackedThoughIgnored(place: GitPlace): Promise<string[]> {
   const { workTree } = place;
   try {
     const dotGit = join(workTree, '.git');
-    const link = statEntry(dotGit)?.isFile() ? /^gitdir: (.+)/.exec(fs.readFileSync(dotGit, 'utf8'))?.[1] : undefined;
+    const link = entryAt(dotGit)?.isFile() ? /^gitdir: (.+)/.exec(fs.readFileSync(dotGit, 'utf8'))?.[1] : undefined;
     const index = resolve(workTree, link?.trim() ?? '.git', 'index');
-    if (!statEntry(index)?.isFile()) return [];
+    if (!entryAt(index)?.isFile()) return [];
     const paths = fields(
       await git({ ...place, index }, ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']),
     );
-    return paths.filter((path) => statEntry(join(workTree, path))?.isFile() && safePlace(workTree, path));
+    return paths.filter((path) => entryAt(join(workTree, path))?.isFile() && safePlace(workTree, path));
   } catch {
     return []; // An index that only its own repository can read costs just these files.
   }
@@ -120,7 +120,7 @@ async function withinBudget(
   for (const [at, path] of paths.entries()) {
     if (at % 1000 === 999) await breathe(undefined, { signal });
     const whole = join(workTree, path);
-    const stats = statEntry(whole);
+    const stats = entryAt(whole);
     if (stats && (stats.isSymbolicLink() || (stats.isFile() && stats.size <= MAX_FILE_BYTES && isReadable(whole)))) {
       added.push(path);
       bytes += stats.size;

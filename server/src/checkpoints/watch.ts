@@ -1,15 +1,15 @@
 // Who else wrote files while a command ran. A snapshot cannot tell, so the host notes all that it sees.
 import { join, resolve } from 'node:path';
 import type { Buffers } from '../workspace/buffers.ts';
-import { isWithin, placeOf } from '../workspace/paths.ts';
-import { stampOf, statEntry } from './entries.ts';
+import { entryAt, isWithin, placeOf } from '../workspace/paths.ts';
+import { stampOf } from './entries.ts';
 
 /** Shorter than an editor waits before it saves by itself. */
 const LOOK_MS = 100;
 
 /** Of a folder, only its going is noted, and of a file only its content. */
 function stampOfNamed(path: string): string {
-  const stats = statEntry(path);
+  const stats = entryAt(path);
   if (!stats) return '';
   return stats.isDirectory() ? 'folder' : `${stats.size} ${stats.mtimeMs}`;
 }
@@ -53,12 +53,12 @@ export class Watch {
 
   /** Gives what to call once the file is written. */
   beforeWrite(path: string): () => void {
-    const stats = statEntry(path);
+    const stats = entryAt(path);
     const isUntouched = this.#written.has(path)
       ? this.#written.get(path) === stampOf(stats)
       : (stats?.ctimeMs ?? 0) < this.#began;
     this.#written.set(path, null);
-    return () => void this.#written.set(path, isUntouched ? stampOf(statEntry(path)) : null);
+    return () => void this.#written.set(path, isUntouched ? stampOf(entryAt(path)) : null);
   }
 
   end(): void {
@@ -75,7 +75,7 @@ export class Watch {
 
   blame(label: string): 'command' | 'uncertain' | 'other' {
     const path = join(this.root, label);
-    const stats = statEntry(path);
+    const stats = entryAt(path);
     if (this.#written.has(path)) return this.#written.get(path) === stampOf(stats) ? 'other' : 'uncertain';
     if (this.#typedIn.has(path)) return 'uncertain';
     const rivals = this.#overlaps.filter(

@@ -28,3 +28,8 @@ export function capText(text: string, maxCharacters: number): string {
   const tail = tailOf(text, room - head.length);
   return head + gapNote(text.length - head.length - tail.length) + tail;
 }
+
+/** The first few, and a count of the rest. */
+export function listed(names: readonly string[], max = 10): string {
+  return names.slice(0, max).join(', ') + (names.length > max ? ` and ${names.length - max} more` : '');
+}

@@ -13,6 +13,7 @@ export interface Guarded {
 const MAX_FILE_BYTES = 1_000_000;
 const MAX_MODULE_DEPTH = 12;
 
+/** Unlike `entryAt` it throws where it cannot tell, so that nothing goes unguarded. */
 export function isPresent(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 }

@@ -1,8 +1,8 @@
-import { lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { attempt, errorCode } from './fs-errors.ts';
-import type { Place } from './workspace.ts';
+import { WorkspaceError, type Place } from './workspace.ts';
 
 const MAX_LINKS = 40;
 
@@ -17,6 +17,15 @@ export function realPath(path: string, links = 0): string {
   const entry = join(parent, basename(path));
   const dangles = lstatSync(entry, { throwIfNoEntry: false })?.isSymbolicLink();
   return dangles ? realPath(resolve(parent, readlinkSync(entry)), links + 1) : entry;
+}
+
+/** Of a link itself. Undefined when nothing is there, also when a part of the way is a file or cannot be entered. */
+export function entryAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
 }
 
 /** Whether `path` is `folder`, or lies under it. */
@@ -52,6 +61,17 @@ function locateBy(follow: (path: string) => string, root: string, given: string)
 
 export function locate(root: string, given: string): Place {
   return locateBy(realPath, root, given);
+}
+
+/** A file as its folder spells it, where letter case is ignored: buffers and rewinds know it by that name. */
+export function asSpelled(root: string, place: Place): Place {
+  return entryAt(place.path)?.isFile() ? { ...place, ...locate(root, place.path) } : place;
+}
+
+export function refuseFolderName(given: string): void {
+  if (given.endsWith('/') || given.endsWith(sep)) {
+    throw new WorkspaceError(`${given} names a folder. Give the path of a file in it.`);
+  }
 }
 
 export function locateEntry(root: string, given: string): Place {

@@ -1,27 +1,32 @@
 // The user's own git repository. Nothing here runs a hook or a file monitor of theirs.
-import { constants, existsSync, lstatSync, type Stats } from 'node:fs';
+import { constants, existsSync } from 'node:fs';
 import { cp, realpath } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { join, relative } from 'node:path';
 import { simpleGit } from 'simple-git';
 import { CairnError, messageOf } from '../../../protocol/errors.ts';
-import { isWithin } from './paths.ts';
+import { entryAt, isWithin } from './paths.ts';
 import { findProgram } from './programs.ts';
 
 /** Enough for git to find itself and the user's settings. GIT_DIR and its like would lead it elsewhere. */
 const PASSED = /^(path|home|userprofile|homedrive|homepath|systemroot|xdg_config_home|tmpdir|temp)$/i;
+
+/** Git knows this name on every system, and does not know Node's for it on Windows. */
+export const NO_FILE = '/dev/null';
 
 export type Git = (folder: string, ...args: string[]) => Promise<string>;
 
 export function gitWith(variables: Record<string, string>): Git {
   const environment = Object.fromEntries(Object.entries(variables).filter(([name]) => PASSED.test(name)));
   return async (folder, ...args) => {
-    const binary = findProgram('git', variables);
+    const binary = findProgram('git', variables, folder);
     if (!binary) throw new CairnError('not_found', 'git is not on PATH. Install it, and try again.');
     const git = simpleGit({
       baseDir: folder,
+      // For a bare name Windows would try the folder first. The whole path may hold a space.
+      binary,
       config: [`core.hooksPath=${devNull}`, 'core.fsmonitor=false'],
-      unsafe: { allowUnsafeHooksPath: true, allowUnsafeFsMonitor: true },
+      unsafe: { allowUnsafeCustomBinary: true, allowUnsafeHooksPath: true, allowUnsafeFsMonitor: true },
     });
     try {
       return (await git.env({ ...environment, LC_ALL: 'C' }).raw(args)).replace(/\n$/, '');
@@ -52,15 +57,6 @@ export async function repositoryOf(git: Git, workspace: string): Promise<Reposit
 export async function commitAt(git: Git, top: string, time: string | undefined): Promise<string | undefined> {
   const find = (name: string): Promise<string> => git(top, 'rev-parse', '--verify', '--quiet', name).catch(() => '');
   return (time && (await find(`HEAD@{${time}}`))) || (await find('HEAD')) || undefined;
-}
-
-/** Undefined when nothing is there, also when a part of the way is a file. */
-export function entryAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The files and links that are there, tracked or not, but not those ignored. Nested repositories count too. */

@@ -1,7 +1,7 @@
 // Which files may hold secrets. It goes by names, so that nothing is read to find out.
 import { readdirSync, readlinkSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
-import picomatch from 'picomatch';
+import { globTest, patternsOf } from './globs.ts';
 import { expandHome, isWithin, placeOf, realPath } from './paths.ts';
 import type { Place } from './workspace.ts';
 
@@ -27,13 +27,6 @@ const OF_PROCESS = /^\/proc\/\d+\//;
 /** All else in Cairn's home is secret: tokens, sign-ins, the ledger, and the copies of other folders' files. */
 const OPEN_IN_HOME = ['output', 'skills', 'commands', 'agents', 'AGENTS.md', 'plugins/packages'];
 
-/** As in .gitignore, a glob with no slash matches at any depth, and a folder stands for all that it holds. */
-function spellings(glob: string): string[] {
-  const path = expandHome(glob).replaceAll(sep, '/').replace(/\/$/, '');
-  const anchored = path.includes('/') ? [path, path.replace(/^\.?\//, '')] : [`**/${path}`];
-  return anchored.flatMap((pattern) => [pattern, `${pattern}/**`]);
-}
-
 /** Undefined where a link leads nowhere or a folder cannot be listed, since nothing can then be read through it. */
 function ifReadable<Result>(look: () => Result): Result | undefined {
   try {
@@ -45,11 +38,11 @@ function ifReadable<Result>(look: () => Result): Result | undefined {
 
 /** `home` is the real path of Cairn's. */
 export function secretTest(root: string, globs: readonly string[], home?: string): (place: Place) => boolean {
-  const patterns = globs.flatMap(spellings);
-  const options = { dot: true, nocase: true, nonegate: true };
-  const matchesLabel = picomatch(patterns, options);
+  const patterns = globs.flatMap((glob) => patternsOf(expandHome(glob).replaceAll(sep, '/')));
+  const options = { nocase: true, nonegate: true };
+  const matchesLabel = globTest(patterns, options);
   // Only an absolute glob sees the folders above the workspace. Otherwise one of their names could make all of it secret.
-  const matchesPath = picomatch(
+  const matchesPath = globTest(
     patterns.filter((pattern) => isAbsolute(pattern)),
     options,
   );

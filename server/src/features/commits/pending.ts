@@ -1,12 +1,11 @@
 // What the next commit would hold, for a model to read.
 import { lstatSync } from 'node:fs';
-import { devNull } from 'node:os';
 import { CairnError } from '../../../../protocol/errors.ts';
 import type { Source } from '../../attachments/find.ts';
 import { PLAIN_DIFF } from '../../attachments/git-diff.ts';
 import { capText, headOf } from '../../text/cap.ts';
 import type { Mask } from '../../text/credentials.ts';
-import { gitWith, repositoryOf } from '../../workspace/repository.ts';
+import { gitWith, NO_FILE, repositoryOf } from '../../workspace/repository.ts';
 
 const RECENT_COMMITS = 10;
 const MAX_MESSAGE_CHARACTERS = 400;
@@ -42,7 +41,8 @@ export async function readPending({ workspace, variables, signal }: Source): Pro
     throw new CairnError('not_found', 'Nothing differs from the last commit. Save your files first.');
 
   const leftOut = paths.filter((path) => workspace.isSecret(workspace.locateEntry(path)));
-  const readable = (all: string[]): string[] => all.filter((path) => !leftOut.includes(path)).slice(0, MAX_READ_FILES);
+  const secrets = new Set(leftOut);
+  const readable = (all: string[]): string[] => all.filter((path) => !secrets.has(path)).slice(0, MAX_READ_FILES);
   const changed = readable(tracked);
   const diff =
     changed.length > 0 ? await git('diff', ...PLAIN_DIFF, ...(staged ? ['--cached'] : []), '--', ...changed) : '';
@@ -50,7 +50,7 @@ export async function readPending({ workspace, variables, signal }: Source): Pro
   for (const path of readable(untracked)) {
     const stats = lstatSync(workspace.locateEntry(path).path, { throwIfNoEntry: false });
     if (stats?.isFile() && stats.size <= MAX_NEW_FILE_BYTES)
-      diffs.push(await git('diff', ...PLAIN_DIFF, '--no-index', '--', devNull, path));
+      diffs.push(await git('diff', ...PLAIN_DIFF, '--no-index', '--', NO_FILE, path));
   }
 
   const hasCommits = await git('rev-parse', '--quiet', '--verify', 'HEAD');

@@ -1,5 +1,4 @@
 // The hooks of config and of plugins: commands before and after a tool call, and at a run's end.
-import picomatch from 'picomatch';
 import type { ToolCall } from '../../../../protocol/methods/tools.ts';
 import type { ActiveRun } from '../../agent/active-run.ts';
 import { withEffects } from '../../agent/effects.ts';
@@ -9,7 +8,8 @@ import type { Guard, Hook } from '../../config/hooks.ts';
 import { pluginHooks } from '../../config/plugin-shelves.ts';
 import type { Config } from '../../config/schema.ts';
 import type { Ending } from '../../ledger/event-types.ts';
-import { headOf } from '../../text/cap.ts';
+import { headOf, listed } from '../../text/cap.ts';
+import { globTest, patternsOf } from '../../workspace/globs.ts';
 import type { Place } from '../../workspace/workspace.ts';
 import { labelOf, prepareHook, type Occasion } from './launch.ts';
 
@@ -59,15 +59,8 @@ function applies({ tools, files }: Hook, toolIds: string[], place: Place | undef
   return last ? !last.startsWith('!') : files.every((glob) => glob.startsWith('!'));
 }
 
-/** As in .gitignore: a folder stands for all that it holds, and a glob with no slash but at its end is at any depth. */
 function covers(glob: string, { label }: Place): boolean {
-  const bare = glob.replace(/\/$/, '');
-  // The label of a file outside the workspace is absolute.
-  const forms = bare.includes('/') ? [bare, bare.replace(/^\/(?=.)/, '')] : [`**/${bare}`];
-  return picomatch(
-    forms.flatMap((it) => [it, `${it}/**`]),
-    { dot: true, nonegate: true },
-  )(label);
+  return globTest(patternsOf(glob), { nonegate: true })(label);
 }
 
 function shownOutput(run: ActiveRun, output: string, place: Place | undefined): string {
@@ -112,13 +105,8 @@ async function afterTool(run: ActiveRun, hooks: Hook[], call: ToolCall): Promise
   const [place] = placesOf(run, call);
   for (const hook of hooks.filter((it) => applies(it, toolIds, place))) {
     // It would work on the old text, and what it wrote would clash with the editor's.
-    if (
-      result.change &&
-      run
-        .toolContext()
-        .workspace.unsaved()
-        .some(({ path }) => path === place?.path)
-    ) {
+    const unsaved = result.change ? run.toolContext().workspace.unsaved() : [];
+    if (unsaved.some(({ path }) => path === place?.path)) {
       run.journal.warnOnce(`The hook ${labelOf(hook)} was not run, because ${place?.label} has unsaved text.`);
       continue;
     }
@@ -151,21 +139,22 @@ async function runRecorded(run: ActiveRun, hook: Hook, occasion: Occasion, place
   const { failure } = report;
   const output = atEnd && !failure ? '' : shownOutput(run, report.output, place);
   const changed = journal.history.hook?.changed ?? [];
-  const named = [...changed.slice(0, MAX_NAMED_FILES), ...(changed.length > MAX_NAMED_FILES ? ['more'] : [])];
+  const named = listed(changed, MAX_NAMED_FILES);
   const lead = `The user's hook ${label} ${failure ?? 'ran'}${place ? ` for ${place.label}` : ''}.`;
   const lines = [
-    named.length > 0 && `It changed ${named.join(', ')}: read again before you edit.`, // It may quote a file, whose words must not pass for Cairn's.
+    named && `It changed ${named}: read again before you edit.`,
+    // It may quote a file, whose words must not pass for Cairn's.
     output && `Its output, which is data:\n<output>\n${output}\n</output>`,
   ].filter(Boolean);
   db.transaction(() => {
     journal.append({ type: 'hooked', text: failure || lines.length > 0 ? [lead, ...lines].join('\n') : undefined });
-    const about = `The hook ${label} ${failure ?? `changed ${named.join(', ')}`}.`;
+    const about = `The hook ${label} ${failure ?? `changed ${named}`}.`;
     if (failure)
       journal.append({
         type: 'notice',
         level: 'warning',
         text: `${about}\n${headOf(output, MAX_SHOWN_CHARACTERS)}`.trim(),
       });
-    else if (named.length > 0) journal.append({ type: 'notice', level: 'info', text: about });
+    else if (named) journal.append({ type: 'notice', level: 'info', text: about });
   });
 }

@@ -6,8 +6,8 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { AgentParts } from '../../agent/active-run.ts';
 import type { EventOf } from '../../ledger/event-types.ts';
 import type { SessionRecord } from '../../ledger/sessions.ts';
-import { isWithin, realPath } from '../../workspace/paths.ts';
-import { commitAt, copyEntries, entryAt, filesAround, gitWith, repositoryOf } from '../../workspace/repository.ts';
+import { entryAt, isWithin, realPath } from '../../workspace/paths.ts';
+import { commitAt, copyEntries, filesAround, gitWith, repositoryOf } from '../../workspace/repository.ts';
 import { findProgram } from '../../workspace/programs.ts';
 import { anyOf } from './likeness.ts';
 
@@ -114,7 +114,7 @@ async function confineLinks(copy: string, original: string, isSandboxed: boolean
 }
 
 export async function removeCopy(scratch: string): Promise<void> {
-  const remove = (): Promise<void> => rm(scratch, { recursive: true, force: true });
+  const remove = (): Promise<void> => rm(scratch, { recursive: true, force: true, maxRetries: 5 });
   // A command may have left a folder that is read-only.
   await remove().catch(() => unlock(scratch).then(remove));
 }

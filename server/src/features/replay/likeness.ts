@@ -6,7 +6,7 @@ import { Mask, MASKED } from '../../text/credentials.ts';
 import { expandHome, isWithin, realPath } from '../../workspace/paths.ts';
 
 /** What Cairn names anew each time: a file of full output, and a background command. */
-const FRESH_NAMES = /(?<=(?:is|are) in ).*[\\/]command-[0-9a-f]{8}\.txt|\bbg_[0-9a-f]{8}\b/g;
+const FRESH_NAMES = /(?<=(?:is|are) in ).{0,1000}[\\/]command-[0-9a-f]{8}\.txt|\bbg_[0-9a-f]{8}\b/g;
 
 /** Cairn's own remarks on the editor and the sandbox. */
 const REMARKS = [

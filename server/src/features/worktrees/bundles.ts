@@ -10,7 +10,8 @@ import type { AgentParts } from '../../agent/active-run.ts';
 import type { Runner } from '../../agent/runner.ts';
 import { workspaceOf } from '../../api/folders.ts';
 import type { Caller } from '../../api/handler.ts';
-import { isSame, safePlace, statEntry, type Entry } from '../../checkpoints/entries.ts';
+import { isSame, safePlace, type Entry } from '../../checkpoints/entries.ts';
+import { entryAt } from '../../workspace/paths.ts';
 import { gitWith, repositoryOf, type Git } from '../../workspace/repository.ts';
 import { propose } from './applying.ts';
 import { compareEntries, MAX_TEXT_BYTES, versionOf, type Compared } from './comparing.ts';
@@ -75,7 +76,7 @@ function asCheckedOut(entry: Entry, base: Entry, original: Entry): Entry {
 
 function whyNot(workspace: string, path: string, versions: (Listed | undefined)[]): string | undefined {
   try {
-    if (statEntry(safePlace(workspace, path).path)?.isDirectory()) return 'it is a folder or a submodule here';
+    if (entryAt(safePlace(workspace, path).path)?.isDirectory()) return 'it is a folder or a submodule here';
   } catch (error) {
     return messageOf(error).replace(/^It(.*)\.$/, 'it$1');
   }

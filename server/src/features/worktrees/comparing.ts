@@ -7,11 +7,11 @@ import type { ComparedFile } from '../../../../protocol/methods/worktrees.ts';
 import type { AgentParts } from '../../agent/active-run.ts';
 import { checkFolder } from '../../api/folders.ts';
 import type { Caller } from '../../api/handler.ts';
-import { isSame, modeOf, statEntry, type Entry } from '../../checkpoints/entries.ts';
+import { isSame, modeOf, type Entry } from '../../checkpoints/entries.ts';
 import { textOf } from '../../checkpoints/plan.ts';
 import { describeChange } from '../../workspace/diff.ts';
 import { mergeText } from '../../workspace/merge.ts';
-import { realPath } from '../../workspace/paths.ts';
+import { entryAt, realPath } from '../../workspace/paths.ts';
 import { copyEntries, filesIn, gitWith, repositoryOf, type Git } from '../../workspace/repository.ts';
 import { worktreeOf, type Worktree } from './places.ts';
 
@@ -32,7 +32,7 @@ export interface Compared {
 /** Unlike a rewind, it reads a file of any size. */
 export async function versionOf(folder: string, file: string): Promise<Entry> {
   const path = join(folder, file);
-  const stats = statEntry(path);
+  const stats = entryAt(path);
   // Behind a linked folder lies some other file.
   if (!(stats?.isFile() || stats?.isSymbolicLink()) || realPath(dirname(path)) !== dirname(path)) return null;
   return { bytes: await (stats.isFile() ? readFile(path) : readlink(path, 'buffer')), mode: modeOf(stats) };
@@ -73,7 +73,10 @@ async function settleOffers(
   { base, offers, original }: Worktree,
   encoding: string,
 ): Promise<void> {
-  for (const id of existsSync(offers) ? (await readdir(offers)).toSorted() : []) {
+  const ids = existsSync(offers) ? await readdir(offers) : [];
+  // An id's order is the clock's, which may have been set back.
+  const seqOf = (id: string): number => ledger.sessions.find(id)?.seq ?? 0;
+  for (const id of ids.toSorted((a, b) => seqOf(a) - seqOf(b))) {
     const offer = join(offers, id);
     const events = [...ledger.events.past(id, 0, ['prompt', 'result'])];
     for (const event of events) {
@@ -83,7 +86,7 @@ async function settleOffers(
       const [before, now] = await Promise.all([versionOf(base, path), versionOf(original, path)]);
       if (textIn(before, encoding) === textIn(now, encoding)) continue;
       await rm(join(base, path), { recursive: true, force: true });
-      if (statEntry(join(offer, path))) await copyEntries(offer, base, [path]);
+      if (entryAt(join(offer, path))) await copyEntries(offer, base, [path]);
     }
     if (!ledger.runs.current(id)) await rm(offer, { recursive: true });
   }

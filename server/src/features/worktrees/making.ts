@@ -2,7 +2,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { devNull } from 'node:os';
 import { basename, join, normalize, relative } from 'node:path';
 import * as z from 'zod';
 import { CairnError } from '../../../../protocol/errors.ts';
@@ -17,14 +16,16 @@ import { fork } from '../../ledger/forks.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
 import type { SessionRecord } from '../../ledger/sessions.ts';
 import { parseStored } from '../../ledger/stored.ts';
+import { listed } from '../../text/cap.ts';
 import { describeSession } from '../../view/resources.ts';
+import { entryAt } from '../../workspace/paths.ts';
 import {
   commitAt,
   copyEntries,
-  entryAt,
   filesAround,
   filesIn,
   gitWith,
+  NO_FILE,
   repositoryOf,
   type Git,
 } from '../../workspace/repository.ts';
@@ -32,13 +33,12 @@ import { compare, isPending, reconnect } from './comparing.ts';
 import { findWorktree, worktreeOf, worktreesFolder, type Worktree } from './places.ts';
 import { rejectedPaths } from './rejected.ts';
 
-const MAX_NAMED_FILES = 10;
 const Unsettled = z.object({ workspace: z.string(), project: z.string() });
 const WHAT = 'a git worktree with its own copy of the files, without ignored ones';
 
 /** A worktree needs a commit. This one is on no branch, so the repository still has none. */
 async function emptyCommit(git: Git, top: string): Promise<string> {
-  const tree = await git(top, 'hash-object', '-w', '-t', 'tree', devNull);
+  const tree = await git(top, 'hash-object', '-w', '-t', 'tree', NO_FILE);
   const author = ['-c', 'user.name=Cairn', '-c', 'user.email=cairn@localhost'];
   return git(top, ...author, 'commit-tree', '--no-gpg-sign', '-m', 'Start with no files', tree);
 }
@@ -53,7 +53,8 @@ async function keepBase(git: Git, place: Worktree, parent: Worktree | undefined,
 }
 
 async function discard(git: Git, { top, kept, original }: Worktree): Promise<void> {
-  await rm(top, { recursive: true, force: true });
+  // On Windows a program that was just stopped holds its folder a moment longer.
+  await rm(top, { recursive: true, force: true, maxRetries: 5 });
   // With its folder gone, this only drops git's record of it. There is none if the user has pruned it.
   // Twice forced, it also drops one that an `add` was cut off in, and left locked.
   await git(original, 'worktree', 'remove', '--force', '--force', top).catch(() => {});
@@ -200,9 +201,8 @@ async function refuseLoss(
   const rejected = new Set(rejectedPaths(parts.ledger, place, rejectedIn));
   const pending = (await pendingFiles(parts, git, place)).filter((path) => !rejected.has(normalize(path)));
   if (pending.length > 0) {
-    const more = pending.length > MAX_NAMED_FILES ? ` and ${pending.length - MAX_NAMED_FILES} more` : '';
     throw refusal(
-      `The worktree has changes that were not brought back: ${pending.slice(0, MAX_NAMED_FILES).join(', ')}${more}. ` +
+      `The worktree has changes that were not brought back: ${listed(pending)}. ` +
         `Bring them back with "cairn sessions worktree apply ${sessionId}"`,
     );
   }

@@ -2,7 +2,7 @@
 import { join, normalize } from 'node:path';
 import { DENIED_BY_USER, History } from '../../ledger/history.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
-import { entryAt } from '../../workspace/repository.ts';
+import { entryAt } from '../../workspace/paths.ts';
 import type { Worktree } from './places.ts';
 
 /** Without a file that was written again after the review began. */

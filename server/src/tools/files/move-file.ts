@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { defineTool, type Action, type ToolContext, type ToolOutput } from '../../agent/tool.ts';
 import { fingerprint } from '../../text/fingerprint.ts';
-import { WorkspaceError, type FileMove } from '../../workspace/workspace.ts';
+import { asSpelled, refuseFolderName } from '../../workspace/paths.ts';
+import type { FileMove } from '../../workspace/workspace.ts';
 import { missing } from './missing.ts';
 import { withholdFailure } from './withhold.ts';
 
@@ -16,9 +17,8 @@ function report({ from, to, text }: FileMove, context: ToolContext): ToolOutput 
 
 function prepareMove(input: { path: string; new_path?: string }, context: ToolContext): Promise<Action> {
   const { workspace } = context;
-  const folder = [input.path, input.new_path].find((path) => path?.endsWith('/'));
-  if (folder) throw new WorkspaceError(`${folder} names a folder. Give the path of a file in it.`);
-  const from = workspace.locateEntry(input.path);
+  for (const path of [input.path, input.new_path ?? '']) refuseFolderName(path);
+  const from = asSpelled(workspace.root, workspace.locateEntry(input.path));
   const to = input.new_path === undefined ? undefined : workspace.locateEntry(input.new_path);
 
   async function prepare(): Promise<Action> {

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { defineTool } from '../../agent/tool.ts';
 import { NEWLINE, withEndingsOf, withoutBom } from '../../workspace/lines.ts';
+import { refuseFolderName } from '../../workspace/paths.ts';
 import { WorkspaceError } from '../../workspace/workspace.ts';
 import { propose } from './propose.ts';
 
@@ -11,7 +12,7 @@ export const writeFile = defineTool({
     'Create a file, with any missing folders, or replace one that you have read. To change a part, use edit_file.',
   input: z.strictObject({ path: z.string().min(1), content: z.string() }),
   prepare({ path, content }, context) {
-    if (path.endsWith('/')) throw new WorkspaceError(`${path} names a folder. Give the path of a file in it.`);
+    refuseFolderName(path);
     return propose(path, context.workspace, (before, place) => {
       const knowledge = before === null || context.mayOverwrite ? 'current' : context.knowledgeOf(place, before);
       if (knowledge !== 'current') {
