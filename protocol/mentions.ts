@@ -6,7 +6,7 @@ const FENCE = /^[ \t]*(`{3,}|~{3,})(.*)/;
 const INLINE_CODE = /`[^`]*`/g;
 /** It starts a word, unlike the @ of an e-mail address or a quoted package. Chinese and Japanese need no space first. */
 const MENTION =
-  /(?<![^\s([{,*，。、：；（\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])@(?:["“]([^"”]{1,500})["”](:\d+-\d+)?|((?:(?!,@)[^\s"，。、：；！？（）]){1,500}))/gu;
+  /(?<![^\s([{,*，。、：；（\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])@(?:["“]([^"“”]{1,500})["”](:\d+-\d+)?|((?:(?!,@)[^\s"，。、：；！？（）]){1,500}))/gu;
 const PUNCTUATION = new Set(`.,;:!?)]}>'’”*…`);
 /** A possessive, or a place in the file such as :12, :12:3 or #L12-L20. */
 const SUFFIX = /(['’]s|[:#]L?\d+([-:]L?\d+)?)$/;

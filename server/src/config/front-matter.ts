@@ -3,6 +3,7 @@ import type * as z from 'zod';
 import { CairnError } from '../../../protocol/errors.ts';
 import { YamlFile } from './yaml-file.ts';
 
+const MAX_CHARACTERS = 32_000;
 const OPENING = /^\s*---[ \t]*\n/;
 const CLOSING = /^---[ \t]*$/m;
 /** Files made for other agents leave these unquoted, as in `argument-hint: [a] [b]` and `description: Use when: …`. */
@@ -23,6 +24,11 @@ export function parseMarkdown<T>(
   const closing = opening ? CLOSING.exec(rest) : undefined;
   if (closing === null)
     throw new CairnError('config_invalid', `${path}:1: the front matter has no end. Close it with a line of "---".`);
+  if (closing && closing.index > MAX_CHARACTERS)
+    throw new CairnError(
+      'config_invalid',
+      `${path}:1: the front matter is over 32,000 characters. Move text below it.`,
+    );
   // Blank lines stand for what is taken out, so that lines keep their numbers.
   const yaml = rest.slice(0, closing?.index ?? 0).replaceAll(ENTRY, (entry, key: string) => {
     // It is for another agent, whose parser may be more lenient.

@@ -11,9 +11,32 @@ export interface Match {
 }
 
 const MAX_MATCHES = 100_000;
+const SKIPPED_BY_CHARACTERS = 16;
 const MAX_NAMED_LINES = 20;
 const MAX_NEAREST_CHARACTERS = 4000;
 const COMPARED_CHARACTERS = 200;
+
+/** Overlapping ones too. It is Knuth, Morris and Pratt's search, since `indexOf` is quadratic on text that repeats. */
+export function occurrences(text: string, sought: string): number[] {
+  /** By length: how much of a match still stands when its next character fails. */
+  const borders = new Int32Array(sought.length + 1);
+  const extend = (length: number, next: number): number => {
+    while (length > 0 && sought.charCodeAt(length) !== next) length = borders[length] ?? 0;
+    return sought.charCodeAt(length) === next ? length + 1 : 0;
+  };
+  for (let at = 1; at < sought.length; at++) borders[at + 1] = extend(borders[at] ?? 0, sought.charCodeAt(at));
+
+  const start = sought.slice(0, SKIPPED_BY_CHARACTERS);
+  const found: number[] = [];
+  for (let at = 0, length = 0; at < text.length; at++) {
+    if (length === 0 && (at = text.indexOf(start, at)) < 0) break;
+    length = extend(length, text.charCodeAt(at));
+    if (length === sought.length && found.push(at + 1 - length) > MAX_MATCHES) {
+      throw new WorkspaceError(`old_text occurs over ${MAX_MATCHES} times. Give more text, or use a command.`);
+    }
+  }
+  return found;
+}
 
 /** In order, overlapping ones too. LF and CRLF count as the same, since the model is shown only LF. */
 export function exactMatches(text: string, wanted: string, replacement: string): Match[] {
@@ -28,14 +51,7 @@ export function exactMatches(text: string, wanted: string, replacement: string):
     };
   };
   const [startOf, endOf] = [mapper(), mapper()];
-  const matches: Match[] = [];
-  for (let at = plain.indexOf(sought); at >= 0; at = plain.indexOf(sought, at + 1)) {
-    if (matches.length === MAX_MATCHES) {
-      throw new WorkspaceError(`old_text occurs over ${MAX_MATCHES} times. Give more text, or use a command.`);
-    }
-    matches.push({ start: startOf(at), end: endOf(at + sought.length), replacement });
-  }
-  return matches;
+  return occurrences(plain, sought).map((at) => ({ start: startOf(at), end: endOf(at + sought.length), replacement }));
 }
 
 export function lineNumbers(text: string, matches: Match[]): string {
@@ -94,7 +110,7 @@ export function looseMatches(text: string, wanted: string, replacement: string):
   const trimmed = `\n${texts.map((line) => line.trim()).join('\n')}\n`;
   const matches: Match[] = [];
   let [line, position, start] = [0, 0, 0];
-  for (let at = trimmed.indexOf(`\n${sought}\n`); at >= 0; at = trimmed.indexOf(`\n${sought}\n`, at + 1)) {
+  for (const at of occurrences(trimmed, `\n${sought}\n`)) {
     for (; position < at; position = trimmed.indexOf('\n', position + 1), line++) {
       start += (texts[line]?.length ?? 0) + (endings[line]?.length ?? 0);
     }

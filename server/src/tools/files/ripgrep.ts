@@ -10,6 +10,8 @@ import { WorkspaceError, type Place } from '../../workspace/workspace.ts';
 import { missing } from './missing.ts';
 
 const TIMEOUT_SECONDS = 30;
+const MAX_GLOB_CHARACTERS = 1000;
+const MAX_STARS_IN_NAME = 5;
 const MAX_ERROR_CHARACTERS = 1000;
 const MAX_RESULT_CHARACTERS = 40_000;
 
@@ -24,11 +26,27 @@ function inRepository(path: string): boolean {
   return existsSync(join(path, '.git')) || (dirname(path) !== path && inRepository(dirname(path)));
 }
 
+/** A glob becomes a regular expression, whose time for a name has the power of the stars in that name's part. */
+function refuseSlow(glob: string): void {
+  if (glob.length > MAX_GLOB_CHARACTERS) {
+    throw new WorkspaceError(`The glob is over ${MAX_GLOB_CHARACTERS} characters. Give a shorter one.`);
+  }
+  const stars = (text: string): number => text.match(/\*+/g)?.length ?? 0;
+  // Of the choices in braces, only one counts.
+  const worst = glob.replaceAll(/\{([^{}]*)\}/g, (_, list: string) =>
+    '*?'.repeat(Math.max(...list.split(',').map(stars))),
+  );
+  if (worst.split('/').some((name) => stars(name) > MAX_STARS_IN_NAME)) {
+    throw new WorkspaceError(`A name in the glob has over ${MAX_STARS_IN_NAME} stars. Give a simpler one.`);
+  }
+}
+
 /** Ripgrep's own `--glob` would override .gitignore. A glob with no slash is matched against names. */
 async function globFilter(glob: string): Promise<(paths: string[]) => boolean> {
-  const { default: picomatch } = await import('picomatch');
+  refuseSlow(glob);
+  const { globTest } = await import('../../workspace/globs.ts');
   const pattern = glob.replace(/^!/, '');
-  const matches = picomatch(pattern.includes('/') ? pattern : `**/${pattern}`, { dot: true });
+  const matches = globTest([pattern.includes('/') ? pattern : `**/${pattern}`]);
   return (paths) => paths.some((path) => matches(path)) !== glob.startsWith('!');
 }
 
