@@ -98,7 +98,7 @@ export async function openSocket(options: SocketOptions): Promise<HostSocket> {
   const { home, remote, warn } = options;
   if (remote) return { socket: await (await import('./remote.ts')).reachRemote(remote, warn), isRemote: true };
   const { version } = readBuild(options.runtime);
-  const deadline = Date.now() + START_MS;
+  const deadline = performance.now() + START_MS;
   let found = await findSocket(options, 0);
   let asked = false;
   for (;;) {
@@ -110,7 +110,7 @@ export async function openSocket(options: SocketOptions): Promise<HostSocket> {
       found = (await retire(found, version)) ? undefined : await dial(home);
       continue;
     }
-    if (Date.now() > deadline) {
+    if (performance.now() > deadline) {
       throw new CairnError('host_unavailable', `A host holds ${home} but does not answer. See ${join(home, 'logs')}.`);
     }
     await launch(options, version);

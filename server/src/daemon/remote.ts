@@ -16,14 +16,14 @@ export async function reachRemote(remote: Remote, warn: (message: string) => voi
   if (!remote.wasTried && isExposed(remote.url))
     warn(`${remote.url} is plain HTTP, so the network can read your token and code. Use HTTPS or an SSH tunnel.`);
   remote.wasTried = true;
-  const deadline = remote.wasReached ? Date.now() + HEAL_MS : 0;
+  const deadline = remote.wasReached ? performance.now() + HEAL_MS : 0;
   for (let pause = 100; ; pause = Math.min(2 * pause, MAX_PAUSE_MS)) {
     try {
       const stream = await open(remote);
       remote.wasReached = true;
       return stream;
     } catch (error) {
-      if (!hasCode(error, 'host_unavailable', 'rate_limited') || Date.now() > deadline) throw error;
+      if (!hasCode(error, 'host_unavailable', 'rate_limited') || performance.now() > deadline) throw error;
     }
     await sleep(pause);
   }

@@ -51,7 +51,7 @@ export async function keepHost(options: SocketOptions, say: (message: string) =>
   makeServiceFolder(home);
   let isStopped = false;
   for (let failures = 0; ;) {
-    const began = Date.now();
+    const began = performance.now();
     try {
       let found = await findSocket(options);
       if (!found && !isStopped) {
@@ -69,7 +69,7 @@ export async function keepHost(options: SocketOptions, say: (message: string) =>
     } catch (error) {
       warn(messageOf(error));
     }
-    failures = isStopped || Date.now() - began > STEADY_MS ? 0 : failures + 1;
+    failures = isStopped || performance.now() - began > STEADY_MS ? 0 : failures + 1;
     const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** Math.max(failures - PROMPT_TRIES, 0), MAX_PAUSE_MS);
     await sleep(isStopped ? HEAL_MS : pauseMs);
   }
