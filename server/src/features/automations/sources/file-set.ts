@@ -4,6 +4,7 @@ import { lstat, readdir, readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
 import { errorCode } from '../../../workspace/fs-errors.ts';
+import { globTest } from '../../../workspace/globs.ts';
 import { realPath } from '../../../workspace/paths.ts';
 import { findProgram } from '../../../workspace/programs.ts';
 import { gitWith, repositoryOf } from '../../../workspace/repository.ts';
@@ -56,10 +57,9 @@ export class FileSet {
     this.#watch = watch;
     this.#home = realPath(watch.home);
     const patterns = (list: string[]): string[] => list.map(patternOf).flatMap(spellings);
-    const isExcluded = picomatch(patterns(globs.filter(isExclusion)), { dot: true });
-    this.#isExcluded = (path) => isExcluded(path);
+    this.#isExcluded = globTest(patterns(globs.filter(isExclusion)));
     this.#globs = patterns(globs.filter((glob) => !isExclusion(glob))).map((pattern) => ({
-      matches: picomatch(pattern),
+      matches: globTest([pattern], { dot: false }),
       reaches: reachOf(pattern),
       names: pattern.split(/[/{},()|]/),
     }));
