@@ -88,6 +88,7 @@ describe('the protocol', () => {
       ['session/create', { workspace: 'file:///a%2Fb' }, 'invalid_params', /URI/],
       ['run/start', { sessionId: 'x', prompt: ' ' }, 'invalid_params', /prompt: must not be blank/],
       ['run/start', { sessionId: 'x', prompt: 'Go.' }, 'not_found', /no session "x"/],
+      ['tool/execute', { input: JSON.parse('['.repeat(200) + ']'.repeat(200)) }, 'too_large', /over 200 levels/],
       ['run/wait', { runId: 'x' }, 'not_found', /no run/],
       ['wait/answer', { waitId: 'x', decision: 'yes' }, 'invalid_params', /decision.*approve/],
     ];

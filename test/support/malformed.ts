@@ -1,4 +1,4 @@
-// Valid samples with something wrong in them. CAIRN_MALFORMED=100 tries a hundred times as many.
+// Valid samples with something wrong in them. CAIRN_MALFORMED=100 tries a hundred times as many: give mocha --timeout 0.
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { isErrorCode } from '../../protocol/errors.ts';
@@ -6,8 +6,8 @@ import { isErrorCode } from '../../protocol/errors.ts';
 const EFFORT = Number(process.env.CAIRN_MALFORMED ?? 1);
 
 /** `check` must pass for each of `count` inputs, which are the same every time. */
-export async function forAll(inputs, count, check) {
-  for (const input of fc.sample(inputs, { seed: 12, numRuns: count * EFFORT })) {
+export async function forAll(inputs, count, check, seed = 12) {
+  for (const input of fc.sample(inputs, { seed, numRuns: count * EFFORT })) {
     try {
       await check(input);
     } catch (cause) {

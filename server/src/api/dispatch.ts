@@ -6,6 +6,7 @@ import { listIssues } from '../../../protocol/input-problems.ts';
 import { isMethod, methods, type MethodName, type Params } from '../../../protocol/methods.ts';
 import type { Scope } from '../../../protocol/methods/define.ts';
 import type { Log } from '../host-options.ts';
+import { isShallow } from '../text/json.ts';
 import { nearest } from '../text/nearest.ts';
 import type { Caller, Handlers, Request } from './handler.ts';
 
@@ -20,6 +21,8 @@ const NUMBERS: Partial<Record<ErrorCode, number>> = {
 };
 const PARSE_ERROR = -32700;
 const REQUEST_FAILED = -32803;
+/** Far short of what would overflow the stack of whatever checks or stores them. */
+const MAX_DEPTH = 200;
 
 export function dispatch(handlers: Handlers, name: string, params: unknown, request: Request): unknown {
   if (isMethod(name)) return invoke(handlers, name, params, request);
@@ -36,6 +39,11 @@ function invoke<M extends MethodName>(handlers: Handlers<M>, name: M, params: un
 }
 
 export function parseParams<Schema extends z.ZodType>(name: string, schema: Schema, params: unknown): z.infer<Schema> {
+  if (!isShallow(params, MAX_DEPTH))
+    throw new CairnError(
+      'too_large',
+      `The params of ${name} are nested over ${MAX_DEPTH} levels deep. Send them flatter.`,
+    );
   const parsed = schema.safeParse(params ?? {});
   if (parsed.success) return parsed.data;
   throw new CairnError('invalid_params', `Wrong params for ${name}. ${listIssues(parsed.error.issues, 'params')}.`);
