@@ -259,6 +259,9 @@ describe('plugins', () => {
     lab.write({ '.cairn/agents/bold.yaml': 'description: Ours' });
     assert.match((await client.call('slashCommand/expand', { workspace, name: 'changelog' })).text, /My own way/);
     assert.deepEqual(await origins(), ['project', 'plugin']);
+    writeFiles(lab.home, { 'workflows/changelog-style.yaml': 'description: Mine\nsteps: [{assert: true}]' });
+    const { items } = await client.call('slashCommand/list', { workspace });
+    assert.equal(items.find((it) => it.name === 'changelog-style').description, 'Mine');
 
     assert.equal((await client.call('plugin/uninstall', { name })).restartRequired, true);
     assert.deepEqual([await origins(), existsSync(skill)], [['project'], true]);

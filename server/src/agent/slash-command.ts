@@ -30,6 +30,8 @@ export type Invocation =
   | { compact: { focus: string } };
 
 export interface Command extends SlashCommand {
+  /** It gives way to any other of its name, whatever feature brings that. */
+  isFromPlugin?: boolean;
   /** `text` is what follows the name, and `words` its parts if they came apart. Throws a CairnError for a command that cannot be used. */
   invoke(text: string, words?: string[]): Invocation | Promise<Invocation>;
 }

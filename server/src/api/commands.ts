@@ -41,7 +41,9 @@ async function commandsOf(
     features.map(async (feature) => (await feature.commands?.(config, root, need)) ?? []),
   );
   const commands = new Map<string, Command>();
-  for (const command of [COMPACT, ...brought.flat()]) {
+  for (const command of [COMPACT, ...brought.flat()].toSorted(
+    (a, b) => Number(!!a.isFromPlugin) - Number(!!b.isFromPlugin),
+  )) {
     const key = command.name.normalize().toLowerCase();
     if (!commands.has(key)) commands.set(key, command);
   }

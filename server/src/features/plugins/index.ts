@@ -64,9 +64,10 @@ export function createPlugins(parts: () => AgentParts, { home }: HostOptions): P
       return readInstalled(home).plugins.flatMap((plugin) => tools.of(plugin));
     },
 
-    // Here, they rank below the user's skills as well as their commands.
     commands: (config, root) =>
-      pluginShelves(parts().home, 'commands').flatMap((shelf) => commandsOn(shelf, root ?? home, config.files.secrets)),
+      pluginShelves(parts().home, 'commands')
+        .flatMap((shelf) => commandsOn(shelf, root ?? home, config.files.secrets))
+        .map((command) => ({ ...command, isFromPlugin: true })),
 
     stop: async () => (await store)?.stop(),
 

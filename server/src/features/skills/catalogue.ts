@@ -33,6 +33,7 @@ export interface Skill {
   argumentHint?: string;
   /** Only `/NAME` loads it. */
   isManual: boolean;
+  isFromPlugin?: boolean;
   /** A real path. */
   folder: string;
   body: string;
@@ -41,7 +42,7 @@ export interface Skill {
 interface Catalogue {
   skills: Skill[];
   /** `name` is the folder's. */
-  broken: { name: string; problem: string }[];
+  broken: { name: string; problem: string; isFromPlugin: boolean }[];
   warnings: string[];
 }
 
@@ -67,25 +68,27 @@ export function skillFinder(home: string): FindSkills {
 
 /** Of two with one name, the project's beats the user's, Cairn's folder the shared ones, and all a plugin's. */
 function findSkills(home: string, root: string | undefined, readOne: (shelf: Shelf, name: string) => Read): Catalogue {
+  const ofPlugins = pluginShelves(home, 'skills');
   const shelves: Shelf[] = [
     ...(root ? projectShelves(root) : []).flatMap((it) =>
       ['.cairn', ...SHARED].map((name) => under(it, name, 'skills')),
     ),
     { folder: join(home, 'skills') },
     ...SHARED.map((name) => ({ folder: join(homedir(), name, 'skills') })),
-    ...pluginShelves(home, 'skills'),
+    ...ofPlugins,
   ];
   const found: Catalogue = { skills: [], broken: [], warnings: [] };
   const names = new Set<string>();
   for (const shelf of shelves) {
+    const isFromPlugin = ofPlugins.includes(shelf);
     for (const name of namesOn(shelf, found.warnings)) {
       const own = under(shelf, name);
       const read = existsSync(join(own.folder, FILE)) ? readOne(own, name) : misnamedOn(own);
       if (!read) continue;
-      if ('problem' in read) found.broken.push({ name, ...read });
+      if ('problem' in read) found.broken.push({ name, ...read, isFromPlugin });
       else if (!names.has(read.name)) {
         names.add(read.name);
-        found.skills.push(read);
+        found.skills.push({ ...read, isFromPlugin });
       }
     }
   }

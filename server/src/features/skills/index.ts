@@ -58,7 +58,10 @@ export function skillsFeature(home: string, ledger: Ledger): Feature {
 
     commands(config, root) {
       const { skills, broken } = findSkills(root, config.files.secrets);
-      return [...skills.map(commandOf), ...broken.map(({ name, problem }) => brokenCommand(name, problem))];
+      return [
+        ...skills.map(commandOf),
+        ...broken.map(({ name, problem, isFromPlugin }) => ({ ...brokenCommand(name, problem), isFromPlugin })),
+      ];
     },
   };
 }
@@ -97,12 +100,12 @@ function skillTool(findSkills: FindSkills): Tool {
 }
 
 function commandOf(skill: Skill): Command {
-  const { name, description, argumentHint } = skill;
+  const { name, description, argumentHint, isFromPlugin } = skill;
   // A skill's text is full of shell scripts, whose `$1` is their own.
   const invoke = (given: string): { expansion: string } => ({
     expansion: withArguments(`Follow this skill.\n\n${render(skill)}`, given, { numbered: false }),
   });
-  return { name, description, argumentHint, invoke };
+  return { name, description, argumentHint, isFromPlugin, invoke };
 }
 
 function render({ name, folder, body }: Skill): string {

@@ -26,6 +26,7 @@ export function commandOf(parts: AgentParts, records: Records, listed: Listed, n
       MAX_DESCRIPTION_CHARACTERS,
     ),
     argumentHint: hintOf(listed.params) || undefined,
+    isFromPlugin: listed.origin === 'plugin',
     async invoke(typed) {
       const { params, lead } = await leaderOf(parts, records, listed, need);
       return { lead: lead(isTarget && params.length === 0 ? {} : paramsFromText(name, params, typed)) };
