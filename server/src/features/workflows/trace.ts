@@ -82,10 +82,9 @@ export class Trace {
     return record;
   }
 
-  count(record: StepRecord, finished: number): void {
-    if (!record.loop || record.loop.finished === finished) return;
-    record.loop.finished = finished;
-    this.touch(record);
+  /** It is worked out at each pass, so it is no reason to save the record, which holds every item. */
+  count({ loop }: StepRecord, finished: number): void {
+    if (loop) loop.finished = finished;
   }
 
   beginTry(record: StepRecord, limitMs: number | undefined): Attempt {
