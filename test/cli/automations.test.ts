@@ -32,6 +32,7 @@ describe('cairn automations', () => {
     const when = '--weekly mon,fri --at 09:00 --start 2090-01-01 --time-zone Europe/Paris';
     const made = await automations(lab, `create audit Look. ${when} --retries 1 -m local/mock`);
     assert.match(made.stdout, /Every Monday and Friday at 09:00, .* Next: Mon 2090-01-02 09:00 CET\./);
+    assert.match((await automations(lab, 'preview --once 2020-01-01T09:00')).stderr, /no time in the future/);
     const { trigger, task, retries, timeZone, revision } = await json(lab, 'edit audit --at 7:30 --no-model');
     assert.deepEqual(
       [trigger, task, retries, timeZone, revision],

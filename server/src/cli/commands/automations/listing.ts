@@ -69,12 +69,15 @@ export const addListing: AddCommand = (automations, context) => {
     .option('--json', 'print the sentence, the times and the zone')
     .addHelpText('after', examples('cairn automations preview --weekly mon,fri --at 09:00 --time-zone Europe/Paris'));
   withTriggerFlags(preview).action(async (flags: Flags & TriggerFlags) => {
+    const trigger = triggerOf(flags);
     const result = await client.call('automation/preview', {
-      trigger: triggerOf(flags),
+      trigger,
       timeZone: flags.timeZone,
       from: flags.after,
       count: flags.limit,
     });
+    if (result.next.length === 0 && (trigger.kind === 'every' || 'at' in trigger))
+      stderr.line('That schedule has no time in the future. Check its dates, and its time zone.');
     if (flags.json) return stdout.json(result);
     stdout.line(result.sentence);
     for (const time of result.next) stdout.line(`  ${timeIn(result.timeZone, time)}`);
