@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { proxySettings } from '../../../models/proxy.ts';
 import { get, MAX_BYTES, readBytes } from '../../../tools/web/download.ts';
 import { parseUrl } from '../../../tools/web/url.ts';
+import { formatOf } from '../../../workspace/encoding.ts';
 import { isListedHost } from '../../../workspace/hosts.ts';
 import type { Watch } from '../source.ts';
 
@@ -26,18 +27,12 @@ function headersFor({ etag, modified }: Validators): Record<string, string> {
 }
 
 function decoded(bytes: Buffer, contentType = ''): string {
-  const marked = { efbb: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  if (marked) return new TextDecoder(marked).decode(bytes);
+  const { bom, encoding } = formatOf(bytes, 'utf-8');
   const served = /;\s*charset="?([\w:.-]+)/i.exec(contentType)?.[1];
   const declared = /^\s*<\?xml[^>]*encoding\s*=\s*["']([\w:.-]+)/.exec(bytes.toString('latin1', 0, 1000))?.[1];
-  // A server's charset is often only its default. What was read as ASCII is not UTF-16, whatever it says.
-  for (const name of [declared, served, 'utf-8']) {
-    try {
-      if (name && !/^utf-?16/i.test(name)) return new TextDecoder(name, { fatal: true }).decode(bytes);
-    } catch {}
-  }
-  const lenient = bytes.toString();
-  return /[^\p{ASCII}\uFFFD]/u.test(lenient) ? lenient : new TextDecoder('windows-1252').decode(bytes);
+  // A server's charset is often only its default. What has no BOM is not UTF-16, whatever it says.
+  const named = [declared, served].find((name) => name && !/^utf-?16/i.test(name));
+  return new TextDecoder(bom.length > 0 ? encoding : named).decode(bytes);
 }
 
 function retryAfterMs({ 'retry-after': after = '' }: IncomingHttpHeaders): number {
