@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { CairnError } from '../../../../../protocol/errors.ts';
 import { MemoryOrigin, type Memory } from '../../../../../protocol/methods/memory.ts';
 import { headOf } from '../../../text/cap.ts';
+import { durationMs } from '../../../text/duration.ts';
 import { parseTime, TIME_ADVICE } from './times.ts';
 
 const MAX_CONTENT_CHARACTERS = 1_000_000;
@@ -21,15 +22,10 @@ export function checkContent({ content, source = '' }: Pick<Draft, 'content' | '
     throw new CairnError('too_large', `A source holds at most ${MAX_SOURCE_CHARACTERS} characters. Shorten it.`);
 }
 
-const SPAN = /^(\d{1,5}) ?([smhdw])$/;
-const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
-
 /** A time to come, or a span from now such as 30d. */
 export function expiryOf(value: string | null | undefined): string | undefined {
-  const [, count, unit] = SPAN.exec(value ?? '') ?? [];
-  const time = unit
-    ? new Date(Date.now() + Number(count) * (SECONDS[unit] ?? 0) * 1000).toISOString()
-    : timeOf('expiry', value);
+  const span = durationMs(value ?? '');
+  const time = timeOf('expiry', Number.isNaN(span) ? value : Date.now() + span);
   if (time === undefined || time > new Date().toISOString()) return time;
   throw new CairnError('invalid_params', `The expiry ${time} has passed. Give a later time, or a span such as 30d.`);
 }
