@@ -5,6 +5,8 @@ import { ConfigFiles } from '../../server/src/config/load.ts';
 import { matchesTool } from '../../server/src/config/patterns.ts';
 import { addToUserList, setUserValue } from '../../server/src/config/save.ts';
 import { withDefaults } from '../../server/src/config/schema.ts';
+import { projectShelves } from '../../server/src/config/shelves.ts';
+import { afterTest } from '../support/cleanup.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
 const KEY = 'gsk_Zx81Lm4Qw7Rt2Yp9Vb6Nc3Kd5Hs0Jf';
@@ -226,6 +228,19 @@ describe('config', () => {
   it("does not take the user's own file for a project's", () => {
     const folder = scratchFolder({ '.cairn/config.yaml': 'commands: {allow: [ls]}' });
     assert.deepEqual(new ConfigFiles(join(folder, '.cairn'), CONTEXT).load(folder).warnings, []);
+  });
+});
+
+describe("a project's folders", () => {
+  it('end below a home that is a repository, also when a link leads to it', () => {
+    const folder = scratchFolder({ 'real/.git/HEAD': '', 'real/a/b/file': '' });
+    symlinkSync(join(folder, 'real'), join(folder, 'home'), 'junction');
+    const name = process.platform === 'win32' ? 'USERPROFILE' : 'HOME';
+    const old = process.env[name];
+    afterTest(() => (old === undefined ? delete process.env[name] : (process.env[name] = old)));
+    process.env[name] = join(folder, 'home');
+    const root = join(folder, 'real/a/b');
+    assert.deepEqual(projectShelves(root), [{ folder: root, within: root }]);
   });
 });
 

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, join, sep } from 'node:path';
 import { CairnError, hasCode, messageOf } from '../../../protocol/errors.ts';
 import { NOT_TEXT, savedText } from '../../../protocol/saved-text.ts';
-import { isWithin, locate } from '../workspace/paths.ts';
+import { isWithin, locate, realPath } from '../workspace/paths.ts';
 import { secretTest } from '../workspace/secrets.ts';
 
 export const MAX_FILE_BYTES = 1024 * 1024;
@@ -21,7 +21,7 @@ export function projectShelves(root: string): Required<Shelf>[] {
   const folders = [root];
   for (let top = root; !existsSync(join(top, '.git')); folders.push(top)) {
     // A repository of dotfiles does not make all that the user has one project.
-    if (dirname(top) === top || dirname(top) === homedir()) return [{ folder: root, within: root }];
+    if (dirname(top) === top || dirname(top) === realPath(homedir())) return [{ folder: root, within: root }];
     top = dirname(top);
   }
   return folders.map((folder) => ({ folder, within: folders.at(-1) ?? root }));
