@@ -150,6 +150,21 @@ describe('an automation', () => {
     assert.equal((await host.call('automation/discuss', { occurrenceId: first.id })).workspace, lab.workspace);
   });
 
+  it('removes a worktree that an earlier host left, once its review is over', async () => {
+    const replies = [calls(write('a.txt', 'one\n')), 'Written.'];
+    const { lab, host, automation } = await open({ approval: 'auto' }, { replies });
+    execFileSync('git', ['init', '-q'], { cwd: lab.folder, env: lab.variables });
+    await automation.call('run');
+    await automation.latest('completed');
+    await host.stop();
+    host.start();
+    const worktrees = () => readdirSync(`${lab.home}-worktrees`);
+    assert.equal(worktrees().length, 1);
+    await answer(host, (await host.call('wait/list', {})).items[0], 'approve');
+    await automation.until(() => worktrees().length === 0);
+    assert.equal(lab.read('a.txt'), 'one\n');
+  });
+
   it("keeps the project's ignored rules in its worktree, drops what is rejected, and is held by ten that are not reviewed", async () => {
     const files = { '.gitignore': '.cairn\n', '.cairn/config.yaml': 'commands: { deny: [touch] }' };
     const replies = Array.from({ length: 11 }, (_, at) => [
