@@ -41,8 +41,10 @@ function entryOf(client: Client, { path, original, worktree }: ComparedFile): Di
 function readerOf(client: Client, address: string | undefined): DiffEntry['left'] {
   if (address === undefined) return undefined;
   const uri = vscode.Uri.parse(address);
-  if (farSide.url) return () => readHostFile(client, uri);
-  return async () => vscode.workspace.decode(await vscode.workspace.fs.readFile(uri), { uri });
+  return async () =>
+    vscode.workspace.decode(await (farSide.url ? readHostFile(client, uri) : vscode.workspace.fs.readFile(uri)), {
+      uri,
+    });
 }
 
 export async function applyWorktree(parts: Parts, session: Session): Promise<void> {

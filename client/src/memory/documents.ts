@@ -2,11 +2,10 @@
 import { crc32 } from 'node:zlib';
 import * as vscode from 'vscode';
 import type { Client } from '../../../protocol/client.ts';
-import { hasCode, messageOf } from '../../../protocol/errors.ts';
 import type { CoreBlock } from '../../../protocol/methods/blocks.ts';
 import type { Memory } from '../../../protocol/methods/memory.ts';
 import { watchMemory } from '../../../protocol/watch.ts';
-import { asMessage } from '../text.ts';
+import { bytesOf, forEditor, VirtualFiles } from '../virtual-files.ts';
 
 const SCHEME = 'cairn-memory';
 const MAX_NAME = 60;
@@ -44,15 +43,14 @@ function addressOf(uri: vscode.Uri): Address {
   return { name: '', ...Object.fromEntries(new URLSearchParams(uri.query)) };
 }
 
-export class MemoryDocuments implements vscode.FileSystemProvider, vscode.Disposable {
+export class MemoryDocuments extends VirtualFiles implements vscode.FileSystemProvider, vscode.Disposable {
   readonly #client: Client;
   /** By URI: what was last read from the host. */
   readonly #versions = new Map<string, Version>();
-  readonly #changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   readonly #registrations: vscode.Disposable;
-  readonly onDidChangeFile = this.#changed.event;
 
   constructor(client: Client) {
+    super();
     this.#client = client;
     this.#registrations = vscode.Disposable.from(
       vscode.workspace.registerFileSystemProvider(SCHEME, this, { isCaseSensitive: true }),
@@ -69,10 +67,7 @@ export class MemoryDocuments implements vscode.FileSystemProvider, vscode.Dispos
   }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
-    const { content } = await this.#read(uri);
-    // A BOM overrides the user's `files.encoding`, which may lack some of the characters.
-    const isUtf8 = vscode.workspace.getConfiguration('files', uri).get('encoding') === 'utf8';
-    return vscode.workspace.encode(content, { encoding: isUtf8 ? 'utf8' : 'utf8bom' });
+    return bytesOf((await this.#read(uri)).content, uri);
   }
 
   async writeFile(uri: vscode.Uri, bytes: Uint8Array): Promise<void> {
@@ -87,20 +82,11 @@ export class MemoryDocuments implements vscode.FileSystemProvider, vscode.Dispos
   }
 
   /** VS Code watches the documents that are in view. */
-  watch(uri: vscode.Uri): vscode.Disposable {
+  override watch(uri: vscode.Uri): vscode.Disposable {
     const watching = new AbortController();
-    const changed = (): void => this.#changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
-    void watchMemory(this.#client, changed, watching.signal);
+    void watchMemory(this.#client, () => this.announce(uri), watching.signal);
     return new vscode.Disposable(() => watching.abort());
   }
-
-  readDirectory(): [] {
-    return [];
-  }
-
-  createDirectory = refuse;
-  delete = refuse;
-  rename = refuse;
 
   dispose(): void {
     this.#registrations.dispose();
@@ -116,13 +102,4 @@ export class MemoryDocuments implements vscode.FileSystemProvider, vscode.Dispos
     this.#versions.set(uri.toString(), { content, revision, mtime });
     return { content, revision, mtime };
   }
-}
-
-function forEditor(error: unknown): never {
-  const message = asMessage(messageOf(error));
-  throw hasCode(error, 'not_found') ? vscode.FileSystemError.FileNotFound(message) : new Error(message);
-}
-
-function refuse(uri: vscode.Uri): never {
-  throw vscode.FileSystemError.NoPermissions(uri);
 }

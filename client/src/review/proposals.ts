@@ -6,27 +6,27 @@
 import * as vscode from 'vscode';
 import type { Client } from '../../../protocol/client.ts';
 import { documentAt, sameLines } from '../host/buffers.ts';
+import { bytesOf, VirtualFiles } from '../virtual-files.ts';
 import { contentOf } from './moves.ts';
 import type { Draft, Outbox } from './outbox.ts';
 import { activeProposal, CURRENT, keyOf, moveOf, PROPOSAL, sidesOf, type ChangeWait, type WaitKey } from './tabs.ts';
 
-export class Proposals implements vscode.FileSystemProvider, vscode.Disposable {
+export class Proposals extends VirtualFiles implements vscode.FileSystemProvider, vscode.Disposable {
   readonly #client: Client;
   readonly #outbox: Outbox;
   /** By wait: what its two documents hold. */
   readonly #drafts = new Map<string, Draft>();
-  readonly #changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   readonly #outdated = new vscode.EventEmitter<void>();
   /** By wait: a carried-over draft that the editor has yet to load. Typing in the proposal meanwhile discards it. */
   readonly #incoming = new Map<string, Draft>();
   readonly #registrations: vscode.Disposable;
   #clock = Date.now();
 
-  readonly onDidChangeFile = this.#changed.event;
   /** Fires when a `refresh` that had to be put off can be repeated. */
   readonly onDidOutdate = this.#outdated.event;
 
   constructor(client: Client, outbox: Outbox) {
+    super();
     this.#client = client;
     this.#outbox = outbox;
     this.#registrations = vscode.Disposable.from(
@@ -137,7 +137,7 @@ export class Proposals implements vscode.FileSystemProvider, vscode.Disposable {
 
   #reload(uri: vscode.Uri): void {
     this.#clock++;
-    this.#changed.fire([{ type: vscode.FileChangeType.Changed, uri }]);
+    this.announce(uri);
   }
 
   /** VS Code sees a save conflict only when the size has changed. The time alone makes it read again. */
@@ -149,25 +149,11 @@ export class Proposals implements vscode.FileSystemProvider, vscode.Disposable {
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
     const draft = await this.#load(uri);
     const text = uri.scheme === CURRENT ? draft?.base : (this.#incoming.get(keyOf(uri).id) ?? draft)?.content;
-    // A BOM overrides the user's `files.encoding`, which may lack some of the characters.
-    const isUtf8 = vscode.workspace.getConfiguration('files', uri).get('encoding') === 'utf8';
-    return vscode.workspace.encode(text ?? '', { encoding: isUtf8 ? 'utf8' : 'utf8bom' });
+    return bytesOf(text ?? '', uri);
   }
 
   /** Each edit is in the outbox before it is saved. */
   writeFile(): void {}
-
-  watch(): vscode.Disposable {
-    return vscode.Disposable.from();
-  }
-
-  readDirectory(): [] {
-    return [];
-  }
-
-  createDirectory = refuse;
-  delete = refuse;
-  rename = refuse;
 }
 
 function keepClean(): void {
@@ -175,8 +161,4 @@ function keepClean(): void {
   if (uri && documentAt(uri)?.isDirty) {
     void vscode.commands.executeCommand('workbench.action.files.saveWithoutFormatting');
   }
-}
-
-function refuse(uri: vscode.Uri): never {
-  throw vscode.FileSystemError.NoPermissions(uri);
 }
