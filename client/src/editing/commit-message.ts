@@ -21,7 +21,8 @@ interface GitExtension {
 export function commitMessageCommand(client: Client, chats: Chats): (clicked?: Partial<Repository>) => Promise<void> {
   /** By repository. */
   const written = new Map<string, string>();
-  const busy = new Set<string>();
+  /** By repository. One that is cancelled makes way at once, though the host has yet to answer. */
+  const underWay = new Map<string, AbortController>();
 
   async function write({ rootUri, inputBox }: Repository, signal: AbortSignal): Promise<void> {
     const workspace = rootUri.toString();
@@ -40,9 +41,9 @@ export function commitMessageCommand(client: Client, chats: Chats): (clicked?: P
 
   async function writeWithProgress(repository: Repository): Promise<void> {
     const key = repository.rootUri.toString();
-    if (busy.has(key)) return;
-    busy.add(key);
+    if (underWay.get(key)?.signal.aborted === false) return;
     const stop = new AbortController();
+    underWay.set(key, stop);
     const options = {
       location: vscode.ProgressLocation.Notification,
       title: 'Writing a commit message…',
@@ -56,7 +57,7 @@ export function commitMessageCommand(client: Client, chats: Chats): (clicked?: P
     } catch (error) {
       if (!stop.signal.aborted) throw error;
     } finally {
-      busy.delete(key);
+      if (underWay.get(key) === stop) underWay.delete(key);
     }
   }
 

@@ -2,11 +2,9 @@ import * as vscode from 'vscode';
 import { hasCode } from '../../../protocol/errors.ts';
 import type { Answer } from '../../../protocol/methods/waits.ts';
 import { ask } from '../prompts.ts';
+import { oncePerPress } from './presses.ts';
 import type { Review } from './review.ts';
 import { keyOf, reviewTabs, type ChangeWait } from './tabs.ts';
-
-/** The next file can take the place of an answered one between the two halves of a double press. */
-const DOUBLE_PRESS_MS = 500;
 
 type Command = (resource?: unknown) => unknown;
 
@@ -29,15 +27,7 @@ export function reviewCommands(review: Review): Record<string, Command> {
     };
   }
 
-  /** A key that is held down goes on counting as its first press. */
-  function answering(act: (wait: ChangeWait) => Promise<unknown>): Command {
-    let lastPress = -Infinity;
-    return (resource) => {
-      const repeats = performance.now() - lastPress < DOUBLE_PRESS_MS;
-      lastPress = performance.now();
-      return repeats ? undefined : onShown(act)(resource);
-    };
-  }
+  const answering = (act: (wait: ChangeWait) => Promise<unknown>): Command => oncePerPress(onShown(act));
 
   async function answer({ id }: ChangeWait, given: Answer): Promise<void> {
     await review.answer({ waitId: id, ...given }, true).catch((error: unknown) => {

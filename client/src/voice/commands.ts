@@ -6,6 +6,7 @@ import { setInConfig } from '../../../protocol/media-routes.ts';
 import type { MediaRoute } from '../../../protocol/resources.ts';
 import type { ShellNotifications } from '../../../protocol/shell.ts';
 import type { Chat, Chats } from '../chat/chats.ts';
+import { ask, pick } from '../prompts.ts';
 import { asLabel, asMessage, showError, tell, withProgress } from '../text.ts';
 
 type Action = ShellNotifications['shell/voice']['action'];
@@ -29,9 +30,9 @@ export function voiceCommands(client: Client, chats: Chats): Record<string, () =
     }));
     const other = { label: '$(edit) Type One…', detail: asLabel(problems.join(' ')), alwaysShow: true, target: '' };
     const title = `Set media.${route}`;
-    const row = await vscode.window.showQuickPick([...rows, other], { title, placeHolder: 'A model or a tool' });
+    const row = await pick([...rows, other], { title, placeHolder: 'A model or a tool' });
     if (row !== other) return row?.target;
-    return (await vscode.window.showInputBox({ title, prompt: "provider/model, or a tool's id" }))?.trim();
+    return (await ask({ title, prompt: "provider/model, or a tool's id" }))?.trim();
   }
 
   async function save(route: MediaRoute, target: string, sessionId?: string): Promise<void> {
@@ -58,14 +59,14 @@ export function voiceCommands(client: Client, chats: Chats): Record<string, () =
       label: route,
       description: target ? asLabel(`${target}, by ${origin}`) : 'not set',
     }));
-    const route = (await vscode.window.showQuickPick(rows, { title: 'Set Media Route' }))?.label;
+    const route = (await pick(rows, { title: 'Set Media Route' }))?.label;
     const target = route && (await chooseTarget(chat, route));
     if (!target) return;
     const places = [
       { label: 'In My Config', sessionId: undefined },
       { label: 'For This Session', sessionId: chat.current.id },
     ];
-    const place = chat.current.id ? await vscode.window.showQuickPick(places, { title: asLabel(target) }) : places[0];
+    const place = chat.current.id ? await pick(places, { title: asLabel(target) }) : places[0];
     if (!place) return;
     await save(route, target, place.sessionId);
     const now = (await routesOf(chat)).find((it) => it.route === route);
