@@ -23,7 +23,7 @@ describe('automations in the editor', function () {
     const inside = (frame) => page.frameLocator(`iframe.webview.ready${frame}`).frameLocator('#active-frame');
     const [chat, view] = [inside(`[name="${chatFrame}"]`), inside(`:not([name="${chatFrame}"])`)];
     const press = (name) => view.getByRole('button', { name, exact: true }).click();
-    const toast = page.locator('.notification-toast');
+    const shows = (text) => view.getByText(text).first().waitFor();
 
     await w.command('Cairn: New Automation');
     await view.getByLabel('Name').fill('Dependencies');
@@ -36,25 +36,26 @@ describe('automations in the editor', function () {
     await view.getByRole('status', { name: 'Preview' }).getByText(sentence).waitFor();
     await press('Create');
     await press('Run Now');
-    await view.getByText('echo checked > log.txt').waitFor();
+    await shows('echo checked > log.txt');
     await press('Run');
-    await view.getByText('Running').first().waitFor();
+    await shows('Running');
     await w.command('Notifications: Clear All Notifications');
     await w.command('Cairn: Hide Automations');
+    await page.locator(`iframe.webview:not([name="${chatFrame}"])`).waitFor({ state: 'detached' });
 
     ending.open();
-    const told = toast.filter({ hasText: '"Dependencies": See [this]' });
+    const told = w.toast('"Dependencies": See [this]');
     await told.waitFor();
     assert.equal(await told.locator('.notification-list-item-message a').count(), 0);
     await page.locator('.activitybar').getByRole('tab', { name: 'Cairn' }).getByText('1').waitFor();
     const [entry] = (await client.call('inbox/list', { unseen: true })).items;
     assert.deepEqual(await client.call('inbox/claim', { seq: entry.seq }), { claimed: false });
     await told.getByRole('button', { name: 'Show' }).click();
-    await view.getByText('Two are outdated.').waitFor();
+    await shows('Two are outdated.');
     await page.locator('.statusbar-item[aria-label^="Cairn: Open Chat"]').waitFor();
 
     await press('Discuss');
-    await chat.getByText('Two are outdated.').waitFor();
+    await chat.getByText('Two are outdated.').first().waitFor();
     await chat.getByRole('textbox', { name: 'Message Cairn' }).fill('What now?');
     await chat.getByRole('textbox', { name: 'Message Cairn' }).press('Enter');
     await chat.getByText('Update them both.').first().waitFor();

@@ -15,7 +15,6 @@ describe('one session, and every client', function () {
     const w = await openWindow({ sharesWindow: true, files: { 'turns.txt': 'start\n' } });
     const lab = { ...w, variables: { ...w.variables, CAIRN_HOME: w.home } };
     const turn = (word) => w.model.script(calls(edit('turns.txt', 'start', `start ${word}`)), `Done with ${word}.`);
-    const seen = (text) => w.panel.getByText(text).first().waitFor();
 
     turn('one');
     await w.send('From the editor.');
@@ -24,7 +23,7 @@ describe('one session, and every client', function () {
     const terminal = await openChat(lab, `--session ${id}`);
     await terminal.shows('Approve?');
     terminal.type('y');
-    await Promise.all([seen('Done with one.'), terminal.shows('Done with one.')]);
+    await Promise.all([w.said('Done with one.'), terminal.shows('Done with one.')]);
     await w.line('modified', 'start one').waitFor({ state: 'hidden' });
 
     turn('two');
@@ -47,7 +46,7 @@ describe('one session, and every client', function () {
     terminal.type('For the editor to approve.');
     await w.cardButton('Accept').click();
     await terminal.shows(/From the editor[^]*From Python[^]*From acpx[^]*Done with four/);
-    for (const text of ['From the terminal.', 'From Python.', 'From acpx.', 'Done with four.']) await seen(text);
+    for (const text of ['From the terminal.', 'From Python.', 'From acpx.', 'Done with four.']) await w.said(text);
     assert.equal(w.read('turns.txt'), 'start four three two one\n');
     assert.equal((await w.connect().call('session/list', {})).items.length, 1);
   });

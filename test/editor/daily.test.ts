@@ -5,9 +5,7 @@ import { seriousFindings } from '../support/axe.ts';
 import { useEditor } from '../support/editor-lab.ts';
 import { calls, edit, gate, read } from '../support/model-server.ts';
 
-const said = ({ panel }, text) => panel.getByText(text).first().waitFor();
 const chip = ({ panel }, name) => panel.getByRole('button', { name: `Remove ${name}`, exact: true });
-const toasts = ({ page }) => page.locator('.notification-toast');
 const status = ({ page }, words) => page.locator(`.statusbar-item[aria-label^="Cairn: ${words}"]`).waitFor();
 const lastPrompt = ({ model }) =>
   JSON.stringify(model.requests.at(-1).messages.findLast(({ role }) => role === 'user'));
@@ -15,11 +13,6 @@ const lastPrompt = ({ model }) =>
 /** A menu ignores a click in its first moments. */
 async function choose({ page }, name) {
   await page.getByRole('menuitem', { name }).hover();
-  await page.keyboard.press('Enter');
-}
-
-async function type({ page }, title, text) {
-  await page.locator('.quick-input-widget', { hasText: title }).locator('.quick-input-box input').fill(text);
   await page.keyboard.press('Enter');
 }
 
@@ -56,7 +49,7 @@ describe('daily work in the editor', function () {
     await w.line('plain', 'return 1').getByText('return').click({ button: 'right' });
     await page.getByRole('menuitem', { name: 'Cairn' }).hover();
     await choose(w, 'Explain');
-    await said(w, 'It returns one.');
+    await w.said('It returns one.');
     assert.match(lastPrompt(w), /Explain the selection in a\.ts/);
     assert.match(lastPrompt(w), /a\.ts:2.*return 1/);
     assert.equal(await w.input.inputValue(), 'My draft');
@@ -68,7 +61,7 @@ describe('daily work in the editor', function () {
     model.script(calls(edit('a.ts', 'return 2', 'return 3')), 'Edited.');
     await page.keyboard.press('Control+K');
     await page.keyboard.press('Shift+E');
-    await type(w, 'Edit with Cairn', 'make it three');
+    await w.answer('Edit with Cairn', 'make it three');
     await w.line('modified', 'return 3').waitFor();
     assert.match(lastPrompt(w), /Edit the selection in a\.ts: make it three/);
     assert.match(w.read('a.ts'), /return 2/);
@@ -84,10 +77,11 @@ describe('daily work in the editor', function () {
     await w.openFile('b.json');
     await page.locator('.squiggly-error').waitFor();
     await page.keyboard.press('F8');
+    await page.locator('.marker-widget').waitFor();
     await page.keyboard.press('Control+.');
     await page.locator('.action-widget').getByText('Fix with Cairn').waitFor();
     await page.keyboard.press('Enter');
-    await said(w, 'A comma is missing.');
+    await w.said('A comma is missing.');
     assert.match(lastPrompt(w), /Fix b\.json:1: error: Expected comma/);
 
     await w.command('View: Show Explorer');
@@ -95,7 +89,7 @@ describe('daily work in the editor', function () {
     await choose(w, 'Add File to Chat');
     await chip(w, 'a.ts').waitFor();
     await w.send('See @problems now.');
-    await said(w, 'One problem.');
+    await w.said('One problem.');
     for (const part of [/return 3/, /b\.json:1: error: Expected comma/]) assert.match(lastPrompt(w), part);
 
     // Only here has the page a theme's colours. It is transparent, and axe cannot see the side bar behind it.
@@ -108,7 +102,7 @@ describe('daily work in the editor', function () {
     await w.input.and(w.panel.locator(':focus')).waitFor();
 
     await w.command('Cairn: Show Tools');
-    await said(w, 'read_file');
+    await w.said('read_file');
 
     const asked = gate();
     model.script((request) => (asked.open(request), { text: [gate()] }), 'fix: greet with three');
@@ -117,7 +111,7 @@ describe('daily work in the editor', function () {
     await page.locator('.scm-view').first().hover();
     await button.click();
     const { closed } = await asked;
-    await toasts(w).getByRole('button', { name: 'Cancel' }).click();
+    await w.toast().getByRole('button', { name: 'Cancel' }).click();
     await closed;
     await page.locator('.scm-view').first().hover();
     await button.click();
@@ -140,42 +134,42 @@ describe('daily work in the editor', function () {
     const { inTab, page } = w;
     const title = '[A](command:cairn.openConfig)';
     await w.send(title);
-    await said(w, 'Working.');
+    await w.said('Working.');
     await w.command('Cairn: Open Session in Editor Tab');
-    await said(inTab, 'Working.');
+    await inTab.said('Working.');
     await inTab.input.fill('Draft of A');
     await status(w, '1 running');
 
     await w.titleButton('New Session in Editor Tab').click();
-    await said(inTab, 'What shall we work on?');
+    await inTab.said('What shall we work on?');
     await inTab.input.click();
     await w.command('Cairn: Pick Model');
-    await w.row('/other').click();
+    await w.pick('/other');
     await inTab.panel.getByRole('button', { name: /other/ }).waitFor();
     await inTab.send('Task B');
     await w.line('modified', 'beta').waitFor();
     await inTab.cardButton('Accept').waitFor();
     first.open();
     await status(w, '2 waiting');
-    assert.match(await toasts(w).innerText(), /"\[A\] \(command:cairn\.openConfig\)" needs you/);
-    assert.equal(await toasts(w).locator('.notification-list-item-message a').count(), 0);
+    assert.match(await w.toast().innerText(), /"\[A\] \(command:cairn\.openConfig\)" needs you/);
+    assert.equal(await w.toast().locator('.notification-list-item-message a').count(), 0);
     assert.equal(await page.locator('.activitybar').getByRole('tab', { name: 'Cairn' }).innerText(), '2');
 
     await w.line('modified', 'beta').click();
     await page.keyboard.press('Control+Shift+Enter');
-    await said(inTab, 'B is done.');
+    await inTab.said('B is done.');
     await w.line('modified', 'alpha').waitFor();
     assert.deepEqual([w.read('a.txt'), w.read('b.txt')], ['a\n', 'beta\n']);
-    await toasts(w).getByRole('button', { name: 'Show' }).click();
-    await toasts(w).waitFor({ state: 'detached' });
-    await said(inTab, 'Working.');
+    await w.toast().getByRole('button', { name: 'Show' }).click();
+    await w.toast().waitFor({ state: 'detached' });
+    await inTab.said('Working.');
     await inTab.cardButton('Accept').click();
-    await said(inTab, 'A is');
+    await inTab.said('A is');
     await w.tab('Task B').click();
-    await said(inTab, 'B is done.');
+    await inTab.said('B is done.');
     second.open();
     await status(w, '1 unread');
-    assert.match(await toasts(w).innerText(), /openConfig\)" has finished/);
+    assert.match(await w.toast().innerText(), /openConfig\)" has finished/);
     assert.deepEqual(
       w.model.requests.map(({ model }) => model),
       ['mock', 'other', 'other', 'mock'],
@@ -184,24 +178,24 @@ describe('daily work in the editor', function () {
     await inTab.input.fill('Draft of B');
     // VS Code stores its tabs late, unless it reloads by itself.
     await Promise.all([page.waitForEvent('load'), w.command('Developer: Reload Window')]);
-    await said(inTab, 'B is done.');
+    await inTab.said('B is done.');
     assert.equal(await inTab.input.inputValue(), 'Draft of B');
     await status(w, '1 unread');
     await page.locator('.statusbar-item[aria-label^="Cairn:"]').click();
-    await said(inTab, 'A is done.');
+    await inTab.said('A is done.');
     assert.equal(await inTab.input.inputValue(), 'Draft of A');
     await status(w, 'Open Chat');
-    await said(w, 'What shall we work on?');
+    await w.said('What shall we work on?');
 
     await w
       .tab('[A]')
       .getByRole('button', { name: /^Close/ })
       .click();
     await w.command('Cairn: Switch Session');
-    await w.row('[A]').click();
-    await said(w, 'A is done.');
+    await w.pick('[A]');
+    await w.said('A is done.');
     await w.command('Cairn: Open Session in Editor Tab');
-    await said(inTab, 'A is done.');
+    await inTab.said('A is done.');
     assert.equal(await inTab.input.inputValue(), 'Draft of A');
 
     await inTab.input.click();
@@ -236,7 +230,7 @@ describe('daily work in the editor', function () {
     await w.command('Cairn: New Session');
     await w.row('lib').waitFor();
     await w.page.waitForFunction(`document.activeElement.closest('.quick-input-widget')`);
-    await w.page.keyboard.press('Enter');
+    await w.answer('New Session');
     await w.row('lib').waitFor({ state: 'hidden' });
     assert.equal(await w.input.inputValue(), 'Kept');
 
@@ -248,7 +242,7 @@ describe('daily work in the editor', function () {
     assert.ok(w.model.requests[0].messages[0].content.includes(`Workspace: ${w.path('lib')}\n`));
     assert.match(JSON.stringify(w.model.requests[0].messages), /app\.txt.*has this file open/);
     await w.cardButton('Accept').click();
-    await said(w, 'Edited.');
+    await w.said('Edited.');
     assert.equal(w.read('app/app.txt'), 'application\n');
 
     // In two saves: VS Code does not announce a setting that changes along with the folders.
@@ -270,7 +264,7 @@ describe('daily work in the editor', function () {
     await w.input.dispatchEvent('drop', { dataTransfer });
     await chip(w, 'lib.txt').waitFor();
     await w.send('Read the docs.');
-    await said(w, /^Read\.$/);
+    await w.said(/^Read\.$/);
     assert.match(w.model.toolResults().at(-1), /docs/);
     await w.command('Cairn: Switch Session');
     await w.row('Edit the app.').getByText(/^lib/).waitFor();
@@ -280,11 +274,8 @@ describe('daily work in the editor', function () {
     const w = await openWindow({ files: { 'note.txt': 'old\n' }, opens() {} });
     w.model.script(calls(edit(w.path('note.txt'), 'old', 'fresh')), 'Edited.');
     await w.input.waitFor();
-    await w.page.keyboard.press('F1');
-    await w.page.locator('.quick-input-box input').fill(w.path('note.txt'));
-    await w.row('note.txt').click();
-    await w.line('plain', 'old').waitFor();
-    await w.line('plain', 'old').click();
+    await w.openFile(w.path('note.txt'));
+    await w.goToEndOf('plain', 'old');
     for (const key of ['Shift+Home', 'Control+K', 'Shift+A']) await w.page.keyboard.press(key);
     await chip(w, 'note.txt:1').waitFor();
     await w.send('Renew it.');
@@ -296,7 +287,7 @@ describe('daily work in the editor', function () {
     await w.line('plain', 'fresh').waitFor();
 
     await w.command('Welcome: Open Walkthrough');
-    await w.row('Get Started with Cairn').click();
+    await w.pick('Get Started with Cairn');
     await w.page.locator('.getting-started-step', { hasText: 'See a change before it is written' }).click();
     await w.page.waitForFunction(`document.querySelector('.getting-started-media img')?.naturalWidth > 0`);
   });

@@ -5,10 +5,6 @@ import { watchSessions } from '../../protocol/watch.ts';
 import { useEditor } from '../support/editor-lab.ts';
 import { calls, edit, write } from '../support/model-server.ts';
 
-const said = ({ panel }, text) => panel.getByText(text).first();
-const toast = ({ page }, hasText) => page.locator('.notification-toast', { hasText });
-const treeRow = ({ page }, hasText) => page.locator('.sidebar').getByRole('treeitem').filter({ hasText });
-
 /** Runs prompts in a new session, as another client. */
 async function converse(w, client, ...prompts) {
   const { id: sessionId } = await client.call('session/create', { workspace: w.workspace });
@@ -42,33 +38,32 @@ describe('sessions in the editor', function () {
 
     await w.command('Cairn: Switch Session');
     await w.row('How is the weather?').waitFor();
-    await w.page.locator('.quick-input-box input').fill('quokka');
+    await w.field.fill('quokka');
     assert.match(await w.row('The quokka did it.').innerText(), /Who broke \$\u200b\(bug\) it\?/);
-    await w.row('The quokka did it.').click();
-    await said(w, 'Changed.').waitFor();
+    await w.pick('The quokka did it.');
+    await w.said('Changed.');
 
     await w.command('Cairn: Fork Session');
-    await w.row('At the End').click();
-    await said(w, 'Open its parent').waitFor();
+    await w.pick('At the End');
+    await w.said('Open its parent');
 
     await w.command('Cairn: Rewind Session');
-    await w.row('Change the file.').click();
-    await w.row('Files and Conversation').click();
+    await w.pick('Change the file.');
+    await w.pick('Files and Conversation');
     await w.line('original', 'two').waitFor();
     await w.line('modified', 'one').waitFor();
     assert.equal(w.read('count.txt'), 'two\n');
-    await w.row('1 file and the conversation').click();
-    await toast(w, 'Rewound 1 file and the conversation.').waitFor();
+    await w.pick('1 file and the conversation');
+    await w.toast('Rewound 1 file and the conversation.').waitFor();
     assert.equal(w.read('count.txt'), 'one\n');
-    await said(w, 'Changed.').waitFor({ state: 'detached' });
+    await w.said('Changed.', { state: 'detached' });
 
     await w.command('Cairn: Export Session');
-    await w.row('Markdown').click();
-    await w.row('Strip System Prompts').waitFor();
-    await w.page.keyboard.press('Enter');
+    await w.pick('Markdown');
+    await w.answer('Strip System Prompts');
     await w.row('..').waitFor();
     await w.page.getByRole('button', { name: 'OK', exact: true }).click();
-    const [, name] = /Exported to (\S+\.md)/.exec(await toast(w, 'Exported to').innerText());
+    const [, name] = /Exported to (\S+\.md)/.exec(await w.toast('Exported to').innerText());
     assert.equal(await w.input.inputValue(), 'Change the file.');
     assert.match(w.read(name), /The quokka did it\./);
     assert.doesNotMatch(w.read(name), /Changed\./);
@@ -76,25 +71,25 @@ describe('sessions in the editor', function () {
     assert.equal(items.at(-1).text, 'Changed.');
 
     await w.command('Cairn: Share Session');
-    await w.row('For 1 Day').click();
-    await w.row('Strip System Prompts').waitFor();
-    await w.page.keyboard.press('Enter');
+    await w.pick('For 1 Day');
+    await w.answer('Strip System Prompts');
     await w.page.getByRole('button', { name: 'Turn It On' }).click();
-    const [link] = /http:\S+\/shared\/[\w-]+/.exec(await toast(w, 'Copied').innerText());
+    const [link] = /http:\S+\/shared\/[\w-]+/.exec(await w.toast('Copied').innerText());
     assert.match(await (await fetch(link)).text(), /The quokka did it\./);
     assert.equal((await client.call('http/status', {})).workspace, w.workspace);
     await w.command('Cairn: Revoke Share Link');
-    await w.row('until').click();
-    await toast(w, 'no longer opens').waitFor();
+    await w.pick('until');
+    await w.toast('no longer opens').waitFor();
     assert.equal((await fetch(link)).status, 404);
 
     w.model.script('Still the quokka.');
     await w.command('Cairn: Edit Prompt');
-    await w.row('Who broke').click();
-    await w.panel.getByRole('textbox', { name: 'The prompt' }).fill('Who else?');
-    await w.page.keyboard.press('Enter');
-    await said(w, 'Still the quokka.').waitFor();
-    await said(w, 'The quokka did it.').waitFor({ state: 'detached' });
+    await w.pick('Who broke');
+    const prompt = w.panel.getByRole('textbox', { name: 'The prompt' });
+    await prompt.fill('Who else?');
+    await prompt.press('Enter');
+    await w.said('Still the quokka.');
+    await w.said('The quokka did it.', { state: 'detached' });
   });
 
   it('keeps the tree live, marks a shown answer as read, reverts a file, and brings a worktree back', async () => {
@@ -109,47 +104,48 @@ describe('sessions in the editor', function () {
     const sessionId = await converse(w, client, 'Change the files.');
     const fork = await client.call('session/fork', { sessionId });
     await client.call('session/update', { sessionId: fork.id, title: 'Another way' });
-    assert.equal(await treeRow(w, 'Another way').getAttribute('aria-level'), '2');
+    assert.equal(await w.treeRow('Another way').getAttribute('aria-level'), '2');
 
-    await treeRow(w, /Change the files\..*unread/)
+    await w
+      .treeRow(/Change the files\..*unread/)
       .getByText('Change the files.')
       .click();
-    await said(w, 'Changed.').waitFor();
+    await w.said('Changed.');
     await untilRead(client, sessionId);
-    await treeRow(w, /Change the files\..*unread/).waitFor({ state: 'detached' });
+    await w.treeRow(/Change the files\..*unread/).waitFor({ state: 'detached' });
 
     await w.command('Cairn: Show Changes');
     await w.line('original', 'one').waitFor();
     await w.line('modified', 'fresh').waitFor();
-    await treeRow(w, 'kept.txt').getByText('kept.txt').click();
+    await w.treeRow('kept.txt').getByText('kept.txt').click();
     await w.line('plain', 'two').waitFor();
-    await treeRow(w, 'made.txt').hover();
-    await treeRow(w, 'made.txt').getByRole('button', { name: 'Revert File' }).click();
-    await toast(w, 'Reverted made.txt.').waitFor();
-    await treeRow(w, 'made.txt').waitFor({ state: 'detached' });
+    await w.treeRow('made.txt').hover();
+    await w.treeRow('made.txt').getByRole('button', { name: 'Revert File' }).click();
+    await w.toast('Reverted made.txt.').waitFor();
+    await w.treeRow('made.txt').waitFor({ state: 'detached' });
     assert.deepEqual([w.read('kept.txt'), existsSync(w.path('made.txt'))], ['two\n', false]);
 
     const git = (...args) => execFileSync('git', args, { cwd: w.folder, env: w.variables });
     git('init', '--quiet');
     git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '--allow-empty', '-m', 'Start');
     await w.command('Cairn: Fork Session into Worktree');
-    await w.row('At the End').click();
-    await toast(w, 'a worktree of its own').waitFor();
+    await w.pick('At the End');
+    await w.toast('a worktree of its own').waitFor();
     const { items } = await client.call('session/list', { workspace: w.workspace });
     writeFileSync(new URL(`${items.find(({ worktreeOf }) => worktreeOf).workspace}/kept.txt`), 'three\n');
     await w.command('Cairn: Bring Worktree Changes Back');
     await w.line('modified', 'three').waitFor();
     assert.equal(w.read('kept.txt'), 'two\n');
     await w.cardButton('Accept').click();
-    await said(w, 'Brought back 1 of 1 file.').waitFor();
+    await w.said('Brought back 1 of 1 file.');
     assert.equal(w.read('kept.txt'), 'three\n');
 
     await w.command('Cairn: Revert Changed File');
-    await w.row('kept.txt').click();
+    await w.pick('kept.txt');
     await w.line('modified', 'two').waitFor();
     assert.equal(w.read('kept.txt'), 'three\n');
-    await w.row('1 file').click();
-    await toast(w, 'Rewound 1 file.').waitFor();
+    await w.pick('1 file');
+    await w.toast('Rewound 1 file.').waitFor();
     assert.equal(w.read('kept.txt'), 'two\n');
   });
 });

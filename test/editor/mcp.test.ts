@@ -10,22 +10,22 @@ describe('MCP servers in the editor', function () {
     const all = { ...official('everything'), env: { KEY: '${input:key}' } };
     const w = await openWindow({ sharesWindow: true, config: { mcp_servers: { all } }, replies: ['Read.'] });
     await w.command('Cairn: MCP Servers');
-    await w.row('stopped').click();
-    await w.row('Start').click();
+    await w.pick('stopped');
+    await w.pick('Start');
     const secret = w.page.locator('.quick-input-box input[type=password]');
     await secret.fill('hunter2');
     await secret.press('Enter');
-    await w.page.locator('.notifications-toasts').getByText('"all" is ready').waitFor();
+    await w.toast('"all" is ready').waitFor();
 
     await w.command('Cairn: MCP Servers');
-    await w.row(/ready · \d+ tools/).click();
-    await w.row('Show Log').click();
+    await w.pick(/ready · \d+ tools/);
+    await w.pick('Show Log');
     await w.line('plain', 'STDIO').waitFor();
 
     await w.input.pressSequentially('@all:architec');
     await w.panel.getByRole('option', { name: /architecture\.md/ }).click();
     await w.input.press('Enter');
-    await w.panel.getByText('Read.').first().waitFor();
+    await w.said('Read.');
     assert.match(JSON.stringify(w.model.requests[0].messages), /# Everything Server.*Architecture/);
   });
 });

@@ -13,37 +13,35 @@ describe('memory in the editor', function () {
     });
     const { page, workspace } = w;
     const client = w.connect();
-    const treeRow = (hasText) => page.locator('.sidebar').getByRole('treeitem').filter({ hasText });
     async function addAndSave(line, text) {
-      await w.line('plain', line).click();
-      await page.keyboard.press('End');
+      await w.goToEndOf('plain', line);
       await page.keyboard.insertText(text);
       await page.keyboard.press('Control+s');
     }
     await w.send('Remember this.');
-    await w.panel.getByText('Noted.').first().waitFor();
+    await w.said('Noted.');
     await w.cardButton('Show Memory').first().click();
 
-    await treeRow(/^project/).click();
+    await w.treeRow(/^project/).click();
     await addAndSave('Uses pnpm.', ' Día 日本');
-    await treeRow('6 of 1000 tokens').waitFor();
+    await w.treeRow('6 of 1000 tokens').waitFor();
     assert.equal((await client.call('block/get', { workspace, name: 'project' })).content, 'Uses pnpm. Día 日本');
     await client.call('block/update', { workspace, name: 'project', content: 'From elsewhere.', append: true });
     await w.line('plain', 'From elsewhere.').waitFor();
 
     await client.call('memory/add', { workspace, content: 'Another fact.' });
-    await treeRow('Another fact.').waitFor();
+    await w.treeRow('Another fact.').waitFor();
     await w.command('Cairn: Search Memory');
     await w.row('Another fact.').waitFor();
-    await page.locator('.quick-input-box input').fill('deploying');
+    await w.field.fill('deploying');
     await w.row('Another fact.').waitFor({ state: 'detached' });
-    await w.row('quokka').click();
+    await w.pick('quokka');
     await addAndSave('Tuesdays.', ' Never Fridays.');
 
-    await treeRow('Never Fridays.').hover();
-    await treeRow('Never Fridays.').getByRole('button', { name: 'Forget Memory' }).click();
+    await w.treeRow('Never Fridays.').hover();
+    await w.treeRow('Never Fridays.').getByRole('button', { name: 'Forget Memory' }).click();
     await page.getByRole('button', { name: 'Forget', exact: true }).click();
-    await treeRow('quokka').waitFor({ state: 'detached' });
+    await w.treeRow('quokka').waitFor({ state: 'detached' });
     assert.equal((await client.call('memory/status', { workspace })).count, 1);
   });
 });

@@ -18,28 +18,23 @@ describe('a window whose host is on another machine', function () {
       files: { 'a.txt': 'near one\n' },
       settings: { 'cairn.host': url, 'cairn.hostFolder': far.folder },
     });
-    const { keyboard } = w.page;
-    await w.panel.getByText('needs a token').first().waitFor();
+    await w.said('needs a token');
     await w.command('Cairn: Sign In');
-    await w.page.getByText("The host's URL").waitFor();
-    await keyboard.press('Enter');
+    await w.answer("The host's URL");
     await w.page.locator('.quick-input-box input[type=password]').fill(OWNER_TOKEN);
-    await keyboard.press('Enter');
-    await w.page.locator('.notification-toast', { hasText: 'as owner' }).waitFor();
+    await w.answer('A token');
+    await w.toast('as owner').waitFor();
 
     await w.openFile('a.txt');
-    await w.line('plain', 'near one').click();
-    await keyboard.type(' unsaved');
-    await w.command('Cairn: Add File');
-    await w.panel.getByText('a.txt').first().waitFor();
+    await w.typeAfter('plain', 'near one', ' unsaved');
+    await w.command('Cairn: Add File to Chat');
+    await w.said('a.txt');
     await w.send('Change it.');
     await w.line('original', 'far one').waitFor();
     assert.match(JSON.stringify(far.model.requests[0]), /near one unsaved/);
-    await w.line('modified', 'far two').click();
-    await keyboard.press('End');
-    await keyboard.type(' amended');
+    await w.typeAfter('modified', 'far two', ' amended');
     await w.titleButton('Accept Change').click();
-    await w.panel.getByText('Done.').first().waitFor();
+    await w.said('Done.');
     await w.line('plain', 'far two amended').waitFor();
     assert.deepEqual([far.read('a.txt'), w.read('a.txt')], ['far two amended\n', 'near one\n']);
 

@@ -9,16 +9,9 @@ const edit = (path, old_text, new_text) => call('edit_file', { path, old_text, n
 const example = (path) => readFileSync(join(ROOT, 'examples/tour', path), 'utf8');
 const POEM = 'one\ntwo\nthree\nfour\nfive\nsix\n';
 
-async function typeAfter({ page }, line, text) {
-  await line.click();
-  await page.keyboard.press('End');
-  await page.keyboard.type(text);
-}
-
-const said = ({ panel }, text) => panel.getByText(text).first().waitFor();
-/** Until none is left: while one review gives way to the next, there may be two. */
-const noReview = ({ tab }) => tab('Proposed').first().waitFor({ state: 'detached' });
-const isSaved = ({ page }) => page.locator('.tab.dirty', { hasText: 'Proposed' }).waitFor({ state: 'detached' });
+const noReview = ({ tab }) => tab('Proposed').waitFor({ state: 'detached' });
+const isSaved = ({ page }) =>
+  page.locator('.tab.dirty', { hasText: 'Proposed' }).first().waitFor({ state: 'detached' });
 
 describe('the review, in the editor', function () {
   this.timeout(120_000);
@@ -37,11 +30,11 @@ describe('the review, in the editor', function () {
       replies: [calls(edit('a.json', '2', '"日本"')), 'Done.'],
     });
     await w.send('Edit.');
-    await typeAfter(w, w.line('modified', '"a"'), '  ');
+    await w.typeAfter('modified', '"a"', '  ');
     await w.page.keyboard.press('ControlOrMeta+S');
     await isSaved(w);
     await w.cardButton('Accept').click();
-    await said(w, 'Done.');
+    await w.said('Done.');
     assert.equal(w.read('a.json'), '{"a":   1,  \r\n"b":"日本"}');
 
     await w.line('plain', '"b":"').click();
@@ -56,17 +49,17 @@ describe('the review, in the editor', function () {
       replies: [calls(edit('a.json', '1', '10')), calls(edit('a.json', '1', '11')), 'Done.'],
     });
     await w.openFile('a.json');
-    await typeAfter(w, w.line('plain', '"a"'), '  ');
+    await w.typeAfter('plain', '"a"', '  ');
     await w.send('Edit.');
     await w.line('modified', '10').waitFor();
     await w.titleButton('Reject Change').click();
     await w.line('modified', '11').waitFor();
     assert.equal(w.read('a.json'), '\uFEFF{"a":   1,\n\n"b":2}\n');
     await w.cardButton('Accept').click();
-    await said(w, 'Done.');
+    await w.said('Done.');
     assert.equal(w.read('a.json'), '\uFEFF{"a":   11,  \n\n"b":2}\n');
     assert.doesNotMatch(JSON.stringify(w.model.requests), /\uFEFF/);
-    assert.deepEqual(await w.page.locator('.notification-toast').allInnerTexts(), []);
+    assert.deepEqual(await w.toast().allInnerTexts(), []);
 
     // The formatter was there all along.
     await w.line('plain', '"b"').click();
@@ -80,7 +73,7 @@ describe('the review, in the editor', function () {
       replies: [calls(edit('poem.txt', 'one', 'ONE')), 'Ok.'],
     });
     await w.send('Shout.');
-    await typeAfter(w, w.line('modified', 'ONE'), ' mine');
+    await w.typeAfter('modified', 'ONE', ' mine');
     await isSaved(w);
     await w.reload();
     await w.line('modified', 'ONE mine').click();
@@ -98,8 +91,8 @@ describe('the review, in the editor', function () {
     await w.page.keyboard.press('ControlOrMeta+K');
     await w.page.keyboard.press('Backspace');
     await w.page.getByPlaceholder('What should Cairn do instead?').fill('Whisper instead.');
-    await w.page.keyboard.press('Enter');
-    await said(w, 'Ok.');
+    await w.field.press('Enter');
+    await w.said('Ok.');
     assert.match(w.model.toolResults()[0], /Whisper instead\./);
     assert.equal(w.read('poem.txt'), POEM);
     await noReview(w);
@@ -126,13 +119,13 @@ describe('the review, in the editor', function () {
       ],
     });
     await w.send('Fix the failing tests.');
-    await said(w, 'I see two bugs');
+    await w.said('I see two bugs');
     streaming.open();
 
     await w.line('modified', '0 : 100').click();
     await w.titleButton('Reject Hunk').click();
     await w.line('modified', '0 : 495').waitFor();
-    await typeAfter(w, w.line('modified', 'Math.round'), ' // whole cents');
+    await w.typeAfter('modified', 'Math.round', ' // whole cents');
     await isSaved(w);
     await w.reload();
     await w.line('modified', '// whole cents').waitFor();
@@ -148,7 +141,7 @@ describe('the review, in the editor', function () {
     await noReview(w);
 
     await w.cardButton('Run').click();
-    await said(w, 'All green.');
+    await w.said('All green.');
     assert.match(w.model.toolResults().at(-1), /pass 4/);
   });
 
@@ -160,9 +153,9 @@ describe('the review, in the editor', function () {
       replies: [{ text: ['Thinking.', thinking], calls: [edit('poem.txt', 'one', 'ONE')] }, 'Done.'],
     });
     await w.openFile('poem.txt');
-    await typeAfter(w, w.line('plain', 'four'), ' unsaved');
+    await w.typeAfter('plain', 'four', ' unsaved');
     await w.send('Shout.');
-    await said(w, 'Thinking.');
+    await w.said('Thinking.');
     await w.line('plain', 'six').click();
     thinking.open();
 
@@ -170,12 +163,12 @@ describe('the review, in the editor', function () {
     await w.page.keyboard.type(' and seven');
     for (const side of ['plain', 'modified', 'original']) await w.line(side, 'six and seven').waitFor();
     await w.titleButton('Accept Change').waitFor();
-    await typeAfter(w, w.line('modified', 'ONE'), '!');
+    await w.typeAfter('modified', 'ONE', '!');
     await isSaved(w);
     assert.equal(w.read('poem.txt'), POEM);
 
     await w.page.keyboard.press('ControlOrMeta+Enter');
-    await said(w, 'Done.');
+    await w.said('Done.');
     assert.equal(w.read('poem.txt'), 'ONE!\ntwo\nthree\nfour unsaved\nfive\nsix and seven\n');
     await w.line('plain', 'ONE!').waitFor();
     await w.page.keyboard.press('ControlOrMeta+Z');
@@ -205,11 +198,11 @@ describe('the review, in the editor', function () {
     await w.titleButton('Accept Change').click();
     await w.page.getByText('Not accepted.').first().waitFor();
     await w.page.keyboard.press('Escape');
-    await typeAfter(w, w.line('modified', 'ONE 日本'), '');
+    await w.goToEndOf('modified', 'ONE 日本');
     for (const key of ['Backspace', 'Backspace', '!']) await w.page.keyboard.press(key);
     await session.until(({ state }) => state.waits[0].diff.includes('ONE !'));
     await other.call('wait/answer', { waitId: wait.id, decision: 'approve' });
-    await said(w, 'Done.');
+    await w.said('Done.');
     assert.equal(w.read('verse.txt'), POEM.replace('one', 'ONE !'));
   });
 
@@ -233,13 +226,13 @@ describe('the review, in the editor', function () {
     await w.page.keyboard.type('x');
     await w.page.locator('.monaco-editor-overlaymessage', { hasText: 'read-only' }).waitFor();
 
-    await w.titleButton('Accept Change').dblclick({ delay: 50 });
+    await w.titleButton('Accept Change').dblclick();
     await w.tab('a.txt → b.txt (Proposed Rename').waitFor();
-    await w.tab('old.txt').first().waitFor({ state: 'detached' });
+    await w.tab('old.txt').waitFor({ state: 'detached' });
     assert.deepEqual(readdirSync(w.folder), ['a.txt']);
     await w.cardButton(/^(Accept|Rename|Move)$/).click();
-    await said(w, 'Done.');
-    await w.tab('a.txt').first().waitFor({ state: 'detached' });
+    await w.said('Done.');
+    await w.tab('a.txt').waitFor({ state: 'detached' });
     await w.tab('b.txt').waitFor();
   });
 
@@ -254,14 +247,14 @@ describe('the review, in the editor', function () {
     await w.tab('x.txt (Proposed, 1 of 3)').waitFor();
     await w.titleButton('Reject Change').click();
     await w.tab('y.txt (Proposed, 2 of 3)').waitFor();
-    await typeAfter(w, w.line('modified', 'beta'), ' max');
+    await w.typeAfter('modified', 'beta', ' max');
     await isSaved(w);
     await w.titleButton('Review Next File').click();
     await w.tab('z.txt (Proposed New File, 3 of 3)').waitFor();
     assert.equal(existsSync(w.path('new')), false);
 
     await w.titleButton('Accept All Changes').click();
-    await said(w, 'Done.');
+    await w.said('Done.');
     assert.deepEqual(
       ['x.txt', 'y.txt', 'new/z.txt'].map((file) => w.read(file)),
       ['a\n', 'beta max\n', 'fresh\n'],
@@ -281,7 +274,7 @@ describe('the review, in the editor', function () {
     w.write({ 'song.txt': `${POEM}seven\n` });
     await w.line('modified', 'seven').waitFor();
     w.write({ 'song.txt': POEM.replace('one', 'uno') });
-    await w.page.locator('.notification-toast', { hasText: 'song.txt has changed in the same lines' }).waitFor();
+    await w.toast('song.txt has changed in the same lines').waitFor();
 
     const other = w.connect();
     const [wait] = (await other.call('wait/list', { workspace: w.workspace })).items;

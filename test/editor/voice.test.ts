@@ -32,20 +32,21 @@ describe('voice in the editor', function () {
     assert.equal(await w.cardButton('Dictate').count(), 0);
 
     await w.command('Cairn: Dictate');
-    const toast = w.page.locator('.notification-toast', { hasText: 'Set media.transcription in config.yaml' });
+    const toast = w.toast('Set media.transcription in config.yaml');
     await toast.getByRole('button', { name: 'Pick One' }).click();
-    await w.row('studio/whisper-1').click();
-    await w.panel.getByText('This window is remote').waitFor();
+    await w.pick('studio/whisper-1');
+    await w.said('This window is remote');
 
     const [sound, settings] = [join(w.scratch, 'voice.wav'), join(w.home, '../data/Machine/settings.json')];
     writeFileSync(sound, utterance(1, 0, 48_000, 2));
-    writeFileSync(settings, JSON.stringify({ 'cairn.recorder': [process.execPath, '-e', RECORDER, sound] }));
+    const recorder = [process.execPath, '-e', RECORDER, sound];
+    // The title tells when the editor has read the file.
+    writeFileSync(settings, JSON.stringify({ 'cairn.recorder': recorder, 'window.title': 'With a recorder' }));
     afterTest(() => writeFileSync(settings, '{}'));
-    const meter = w.panel.getByRole('meter', { name: 'Microphone level' });
-    // Nothing tells when the editor has read the setting.
-    do await w.cardButton('Dictate').click();
-    while ((await meter.or(w.panel.getByText('This window is remote')).waitFor(), !(await meter.isVisible())));
-    await w.panel.getByText('0:01/5:00').waitFor();
+    await w.page.waitForFunction(`document.title === 'With a recorder'`);
+    await w.cardButton('Dictate').click();
+    await w.panel.getByRole('meter', { name: 'Microphone level' }).waitFor();
+    await w.said('0:01/5:00');
     await w.page.locator('.statusbar').getByText('Listening').waitFor();
     await w.input.press('Enter');
     await exited(Number(readFileSync(`${sound}.pid`, 'utf8')));

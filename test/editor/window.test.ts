@@ -8,8 +8,6 @@ import { call, calls, edit, gate } from '../support/model-server.ts';
 import { hostPid, killHost } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 
-const said = ({ panel }, text) => panel.getByText(text).first().waitFor();
-
 describe('an editor window', function () {
   this.timeout(120_000);
   const openWindow = useEditor();
@@ -27,7 +25,7 @@ describe('an editor window', function () {
     assert.equal(hostPid(w.home), undefined);
     await trust.click();
     await w.send('Hi.');
-    await said(w, 'Hello.');
+    await w.said('Hello.');
   });
 
   it('goes on through a reload in mid-run, and a host killed in mid-run and in mid-review', async () => {
@@ -41,26 +39,25 @@ describe('an editor window', function () {
       ],
     });
     await w.send('Edit.');
-    await said(w, 'Before the reload');
+    await w.said('Before the reload');
     await w.reload();
-    await said(w, 'Before the reload');
+    await w.said('Before the reload');
     reloading.open();
-    await said(w, 'Before the reload and after.');
+    await w.said('Before the reload and after.');
 
     await killHost(w.home);
     await w.line('modified', 'alpha').waitFor();
     await w.openFile('a.txt');
-    await w.line('plain', 'c').click();
-    await w.page.keyboard.type(' unsaved');
+    await w.typeAfter('plain', 'c', ' unsaved');
     await killHost(w.home);
     // Its diff is covered, so the first Accept only shows it.
     await w.command('Cairn: Accept Change');
     await w.line('modified', 'c unsaved').waitFor();
     assert.equal(w.read('a.txt'), 'a\nb\nc\n');
     await w.cardButton('Accept').click();
-    await said(w, 'Done.');
+    await w.said('Done.');
     assert.equal(w.read('a.txt'), 'alpha\nb\nc unsaved\n');
-    assert.deepEqual(await w.page.locator('.notification-toast').allInnerTexts(), []);
+    assert.deepEqual(await w.toast().allInnerTexts(), []);
   });
 
   it('sets up a model with its key in secret storage, then picks models and switches sessions', async () => {
@@ -72,16 +69,16 @@ describe('an editor window', function () {
     await w.panel.getByLabel('Available models').selectOption('mock');
     await w.cardButton('Test and Save').click();
     await w.send('First question.');
-    await said(w, 'One.');
+    await w.said('One.');
     assert.doesNotMatch(readFileSync(join(w.home, 'config.yaml'), 'utf8'), /sk-kept-secret/);
 
     await killHost(w.home);
     await w.command('Cairn: New Session');
     await w.command('Cairn: Pick Model');
-    await w.row('/other').click();
+    await w.pick('/other');
     await w.panel.getByRole('button', { name: /other/ }).waitFor();
     await w.send('Second question.');
-    await said(w, 'Two.');
+    await w.said('Two.');
     assert.deepEqual(
       w.model.requests.slice(1).map(({ model, headers }) => [model, headers.authorization]),
       [
@@ -91,18 +88,18 @@ describe('an editor window', function () {
     );
 
     await w.command('Cairn: Switch Session');
-    await w.row('First question.').click();
-    await said(w, 'One.');
+    await w.pick('First question.');
+    await w.said('One.');
   });
 
   it("plays the tour on a copy, and leaves the user's project alone", async () => {
     const w = await openWindow({ files: { 'mine.txt': 'mine' }, config: { model: undefined }, replies: ['At home.'] });
     await w.command('Cairn: Take the Tour');
-    await said(w, 'This tour is scripted.');
+    await w.said('This tour is scripted.');
     await w.line('modified', 'line.price * line.quantity').waitFor();
     await w.cardButton('Accept').click();
     await w.cardButton('Run').click();
-    await said(w, 'That is the end of the script.');
+    await w.said('That is the end of the script.');
 
     const client = w.connect();
     const [session] = (await client.call('session/list', { limit: 1 })).items;
@@ -111,10 +108,10 @@ describe('an editor window', function () {
     assert.deepEqual(readdirSync(w.folder), ['mine.txt']);
 
     await w.command('Cairn: Pick Model');
-    await w.row('local/mock').click();
+    await w.pick('local/mock');
     await w.panel.getByRole('button', { name: /mock/ }).waitFor();
     await w.send('Where are we?');
-    await said(w, 'At home.');
+    await w.said('At home.');
     assert.equal((await client.call('session/list', { limit: 1 })).items[0].workspace, w.workspace);
   });
 
@@ -124,7 +121,7 @@ describe('an editor window', function () {
       settings: { 'typescript.tsserver.useSyntaxServer': 'never' },
     });
     await w.command('Cairn: Set Mode');
-    await w.row('Accept edits').click();
+    await w.pick('Accept edits');
     const client = w.connect();
     // While the server starts, which may take longer than Cairn waits, no error is known to be new.
     let value = '1';
@@ -132,7 +129,7 @@ describe('an editor window', function () {
       const next = value === '1' ? '"one"' : '1';
       w.model.script(calls(edit('a.ts', `= ${value}`, `= ${next}`)), `Done ${turn}.`);
       await w.send('Edit.');
-      await said(w, `Done ${turn}.`);
+      await w.said(`Done ${turn}.`);
       value = next;
     }
     const told = w.model.toolResults().join('\n');
@@ -149,14 +146,14 @@ describe('an editor window', function () {
       config: { files: { extra_folders: [{ path: extra, access: 'read' }] } },
     });
     const client = w.connect();
-    const button = (name) => w.page.locator('.notification-toast').getByRole('button', { name });
+    const button = (name) => w.toast().getByRole('button', { name });
     await w.panel.getByRole('button', { name: 'Mode: Ask' }).click();
     await w.panel.getByRole('menuitemradio', { name: /^Plan/ }).click();
     await w.panel.getByRole('button', { name: 'Mode: Plan' }).waitFor();
     await w.command('Cairn: Grant Folder');
-    await w.row('Grant a Folder to Read…').click();
+    await w.pick('Grant a Folder to Read…');
     await w.row('.cairn').waitFor();
-    await w.page.locator('.quick-input-box input').fill(`${extra}/`);
+    await w.field.fill(`${extra}/`);
     await w.row('.cairn').waitFor({ state: 'detached' });
     await w.page.getByRole('button', { name: 'Grant', exact: true }).click();
     await w.page.getByText('Cairn: folder granted').waitFor();
@@ -176,7 +173,7 @@ describe('an editor window', function () {
     assert.equal(await isTrusted(), false);
 
     await w.command('Cairn: Grant Folder');
-    await w.row('Take Back').click();
+    await w.pick('Take Back');
     await watch(client, id).until(({ state }) => state.session.folders.length === 0);
 
     async function wait(prompt, attends) {
@@ -186,7 +183,7 @@ describe('an editor window', function () {
       await client.call('run/wait', await client.call('run/start', { sessionId, prompt }));
       return sessionId;
     }
-    const toast = (text) => w.page.locator('.notification-toast', { hasText: `"${text}" needs you` });
+    const toast = (text) => w.toast(`"${text}" needs you`);
     const subscriptionId = await wait('In a terminal', true);
     await wait('By a program', false);
     await toast('By a program').waitFor();

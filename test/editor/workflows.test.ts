@@ -21,16 +21,14 @@ describe('workflows in the editor', function () {
       files: { '.cairn/workflows/greet.yaml': GREET },
       replies: ['Hello.'],
     });
-    const { page } = w;
+    const { page, field } = w;
     const { keyboard } = page;
     const lens = (name) => page.locator('.codelens-decoration').getByRole('button', { name });
-    const asked = (name) => page.locator('.quick-input-title', { hasText: name }).waitFor();
-    const field = page.locator('.quick-input-box input');
 
     await w.openFile('greet.yaml');
     await lens('Run').click();
-    await w.row('warm').click();
-    await asked('times');
+    await w.pick('warm');
+    await page.locator('.quick-input-title', { hasText: 'times' }).waitFor();
     assert.equal(await field.inputValue(), '2');
     await field.fill('1.5');
     await page.getByText('It must be a whole number.').first().waitFor();
@@ -41,8 +39,7 @@ describe('workflows in the editor', function () {
     await w.cardButton('Replay from second').waitFor();
     assert.match(JSON.stringify(w.model.requests[0].messages), /Be warm, 5 times/);
 
-    await w.line('plain', 'assert').click();
-    await keyboard.press('End');
+    await w.goToEndOf('plain', 'assert');
     await keyboard.insertText(' || steps.frst.text != ""');
     await page.locator('.squiggly-error').waitFor();
     for (const _ of 'frst.text != ""') await keyboard.press('Backspace');
@@ -52,19 +49,18 @@ describe('workflows in the editor', function () {
     await page.locator('.squiggly-error').waitFor({ state: 'detached' });
 
     await lens('Replay from second').click();
-    await w.panel.getByText('reused').waitFor();
+    await w.said('reused');
     await w.panel.getByRole('button', { name: /2 of 2 steps finished/ }).waitFor();
     assert.deepEqual([w.read('.cairn/workflows/greet.yaml'), w.model.requests.length], [GREET, 1]);
 
     await w.command('Cairn: New Workflow');
-    await w.row('for this project').click();
+    await w.pick('for this project');
     await page.getByPlaceholder('Its name').fill('fresh');
     await field.press('Enter');
     await w.tab('fresh.yaml').waitFor();
     await w.command('Cairn: Run Workflow');
-    await w.row('Summarizes the latest commits').click();
-    await asked('count');
-    await field.press('Enter');
+    await w.pick('Summarizes the latest commits');
+    await w.answer(': count');
     await w.panel
       .getByRole('region', { name: 'Run this command?' })
       .getByText(/git log --oneline -n '?5/)

@@ -22,3 +22,15 @@ export function launchBrowser(...more) {
 export function launchProfile(folder) {
   return chromium.launchPersistentContext(folder, options(`--disk-cache-dir=${join(folder, 'cache')}`));
 }
+
+/** Saves a screenshot, and adds what `tell` says of the page to the test's error, since a CI keeps only its log. */
+export async function explainFailure(test, page, tell) {
+  const path = join(
+    import.meta.dirname,
+    '../../.cache/failures',
+    `${test.title.replace(/\W+/g, '-').slice(0, 40)}.png`,
+  );
+  // A page that hangs or has closed must not fail the hook, which would skip the rest of the suite.
+  const told = page.screenshot({ path, timeout: 10_000 }).then(tell);
+  test.err.stack += `\n\n${await told.catch((error) => `The page cannot be read. ${error.message}`)}`;
+}

@@ -1,10 +1,12 @@
 // A lab whose client is a window of the real editor. All suites share one editor, and a suite's tests one home and host.
 import { copyFileSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { explainFailure } from './browser.ts';
 import { afterAllTests, afterTest } from './cleanup.ts';
 import { startEditor } from './editor.ts';
+import { describeWindow } from './editor-state.ts';
 import { connectTo, deleteSessions } from './homes.ts';
-import { openLab, ROOT } from './lab.ts';
+import { openLab } from './lab.ts';
 import { needs } from './programs.ts';
 import { temporaryFolder } from './scratch.ts';
 
@@ -34,13 +36,17 @@ export function useEditor() {
   });
   afterEach(async function () {
     if (this.currentTest.state !== 'failed') return;
-    await latest?.page.screenshot({
-      path: join(ROOT, '.cache/failures', `${this.currentTest.title.slice(0, 40)}.png`),
-    });
     if (shared) shared.hasFailed = true;
+    if (latest) await explainFailure(this.currentTest, latest.page, () => describeWindow(latest.page, editor.logs()));
   });
 
-  return async function openWindow({ sharesWindow, settings, logLevel, opens = (lab) => lab.folder, ...options } = {}) {
+  return async function openWindow({
+    sharesWindow,
+    settings,
+    logLevel = 'warn',
+    opens = (lab) => lab.folder,
+    ...options
+  } = {}) {
     if (sharesWindow && shared && !shared.hasFailed) await emptyShared();
     // VS Code keeps a closed file's text for a while, and would take a new file of that name for the old one.
     const isSeen = (path) => shared.names.has(basename(path));

@@ -1,11 +1,12 @@
 // A real VS Code (code-server) in headless Chromium, on loopback, with a scratch profile.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, globSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { launchProfile } from './browser.ts';
+import { CLEAR, drive, keepToasts } from './editor-window.ts';
 import { exited, killHost, membersOf } from './processes.ts';
 import { findProgram } from './programs.ts';
 import { writeFiles } from './scratch.ts';
@@ -18,6 +19,8 @@ const SETTINGS = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   // A pane that slides loses a click, and without a GPU every frame is dear.
   'workbench.reduceMotion': 'on',
+  // A tooltip under a resting pointer may cover the next thing to click.
+  'workbench.hover.delay': 3_600_000,
   'editor.cursorBlinking': 'solid',
   'chat.disableAIFeatures': true,
   'extensions.autoCheckUpdates': false,
@@ -28,25 +31,6 @@ const SETTINGS = {
   'remote.autoForwardPorts': false,
   'typescript.disableAutomaticTypeAcquisition': true,
   'typescript.tsserver.useSyntaxServer': 'always',
-};
-
-/** One key does it all, since the palette takes a second for each command. The last shows that the others have run. */
-const CLEAR = {
-  key: 'ctrl+alt+f9',
-  command: 'runCommands',
-  args: {
-    commands: [
-      // An unsaved editor would ask before it closes.
-      ...Array.from({ length: 8 }, () => 'workbench.action.revertAndCloseActiveEditor'),
-      'workbench.action.closeAllGroups',
-      'cairn.hideSessions',
-      'cairn.hideMemory',
-      'notifications.clearAll',
-      // The focus comes back here at once, and to a webview only later.
-      'workbench.action.focusActiveEditorGroup',
-      { command: 'workbench.action.quickOpen', args: '?cleared' },
-    ],
-  },
 };
 
 const BUILT_IN =
@@ -112,6 +96,13 @@ export async function startEditor({ install = true, variables = {}, extensions }
 
   return {
     home,
+    /** The files of the host's log, and of the extension's in the latest window. */
+    logs: () =>
+      [join(home, 'logs/host.log'), join(profile, 'data/logs/*/exthost*/cairn.cairn/Cairn.log')].flatMap((pattern) =>
+        globSync(pattern)
+          .toSorted((a, b) => statSync(a).birthtimeMs - statSync(b).birthtimeMs)
+          .slice(-1),
+      ),
     /** `payload` holds paths for the workbench, such as extensionDevelopmentPath. `prepare` gets the blank page. */
     async open(
       folder,
@@ -137,6 +128,7 @@ export async function startEditor({ install = true, variables = {}, extensions }
         origin: url.origin,
         storageTypes: 'indexeddb,local_storage',
       });
+      await page.addInitScript(keepToasts);
       await prepare?.(page);
       await page.goto(url.href);
       await page.waitForSelector('.monaco-workbench .statusbar');
@@ -164,69 +156,4 @@ export async function startEditor({ install = true, variables = {}, extensions }
 async function untilFoldersShow(page) {
   const shown = () => page.waitForSelector('.explorer-folders-view .monaco-list-row', { timeout: 15_000 });
   await shown().catch(() => page.reload().then(shown));
-}
-
-function drive(page) {
-  function chatIn(frame) {
-    const panel = page.frameLocator(`iframe.webview.ready${frame}:visible`).frameLocator('#active-frame');
-    const input = panel.getByRole('textbox', { name: 'Message Cairn' });
-    return {
-      /** The chat's document, two frames down. */
-      panel,
-      input,
-      async send(prompt) {
-        await input.fill(prompt);
-        await input.press('Enter');
-      },
-      cardButton: (name) => panel.getByRole('button', { name, exact: true }),
-    };
-  }
-  const row = (hasText) => page.locator('.quick-input-list .monaco-list-row', { hasText }).first();
-
-  /** The palette does not refresh as extensions load, so it is reopened until the row is listed. */
-  async function pick(prefix, title) {
-    for (let tries = 20; ; tries--) {
-      await page.keyboard.press('F1');
-      try {
-        await page.locator('.quick-input-box input').fill(prefix + title, { timeout: 2000 });
-        return await row(title).click({ timeout: 2000 });
-      } catch (error) {
-        if (tries === 0) throw error;
-        await page.keyboard.press('Escape');
-      }
-    }
-  }
-
-  return {
-    page,
-    ...chatIn('[src*=webviewView]'),
-    /** The chat of the one editor tab in view. */
-    inTab: chatIn(':not([src*=webviewView])'),
-    command: (title) => pick('>', title),
-    openFile: (name) => pick('', name),
-    /** A row of the open quick pick. */
-    row,
-    openChat: () => page.locator('.activitybar').getByRole('tab', { name: 'Cairn' }).click(),
-    tab: (hasText) => page.locator('.tabs-container .tab', { hasText }),
-    titleButton: (name) =>
-      page.locator('.editor-actions').getByRole('button', { name: new RegExp(`^${name}( \\(|$)`) }),
-    /** A drawn line of the diff's `original` or `modified` side, or of a `plain` editor. */
-    line(side, text) {
-      const editor = side === 'plain' ? '.editor-instance > .monaco-editor' : `.monaco-diff-editor .editor.${side}`;
-      const hasText = new RegExp(text.replace(/[^\w ]/g, '\\$&').replaceAll(' ', '\\s'));
-      return page.locator(`${editor} .lines-content > .view-lines > .view-line`, { hasText });
-    },
-    /** Closes every editor unsaved, the notifications, and the views beside the chat. */
-    async clear() {
-      await page.keyboard.press('Control+Alt+F9');
-      await page.waitForFunction(`document.activeElement.value === '?cleared'`);
-      await page.keyboard.press('Escape');
-      await page.waitForFunction(`document.activeElement.closest('.editor-group-container')`);
-    },
-    async reload() {
-      await page.reload();
-      await page.waitForSelector('.monaco-workbench .statusbar');
-    },
-    close: () => page.close(),
-  };
 }
