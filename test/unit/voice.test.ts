@@ -15,10 +15,12 @@ describe('what is said of a reply', () => {
     '| Name | Size |\n|---|---|\n| a | 2 |',
     '<pre><code>rm -rf a</code></pre>',
     'It is\nwrapped here.',
+    'Ask Dr. Lee, e.g. Monday. She is a Dr.',
     '> 好的。Done!',
   ].join('\n\n');
   const SAID = ['The plan', 'I fixed the sum.', 'It is 3.5 in cart total, see the docs or b.test.', 'First & best'];
-  SAID.push('Second', 'Nested', 'Name, Size', 'a, 2', 'It is wrapped here.', '好的。', 'Done!');
+  SAID.push('Second', 'Nested', 'Name, Size', 'a, 2', 'It is wrapped here.');
+  SAID.push('Ask Dr. Lee, e.g. Monday.', 'She is a Dr.', '好的。', 'Done!');
 
   it('has no code or signs, and is the same however it streams', () => {
     for (const step of [1, 3, 7, 20, REPLY.length]) {

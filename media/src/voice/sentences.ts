@@ -4,6 +4,8 @@ import { Lexer, type Token, type Tokens } from 'marked';
 /** A longer span is code, and a shorter one a name that its sentence needs. */
 const MAX_NAME_CHARACTERS = 40;
 const ENDS_SENTENCE = /(?:(?<!^\s*\d+)[.!?…]["'”’)*_]*\s|[。！？]|\n\n)(?![^])/m;
+/** The segmenter ends a sentence at any full stop before a capital. */
+const ABBREVIATION = /(?<![\p{L}\p{N}.])(?:Dr|Mrs?|Ms|Prof|vs|cf|[eE]\.g|[iI]\.e)\. ?$/u;
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"' };
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: 'sentence' });
@@ -21,13 +23,26 @@ export function sentencesOf(markdown: string, live = false, from = 0): Finished 
   const last = tokens.at(-1);
   const mayBeTable = live && last?.type === 'paragraph' && last.raw.startsWith('|');
   const text = withoutSigns(wordsOf(mayBeTable ? tokens.slice(0, -1) : tokens));
-  const found = [...segmenter.segment(text.slice(from))];
-  const isWhole = !live || last?.type === 'code' || ENDS_SENTENCE.test(markdown.slice(-200));
+  const found = split(text.slice(from));
+  const hasEnded = ENDS_SENTENCE.test(markdown.slice(-200)) && !ABBREVIATION.test(found.at(-1)?.segment ?? '');
+  const isWhole = !live || last?.type === 'code' || hasEnded;
   const held = isWhole ? undefined : found.pop();
   return {
     sentences: found.map(({ segment }) => segment.trim()).filter((it) => /[\p{L}\p{N}]/u.test(it)),
     end: held ? from + held.index : Math.max(from, text.length),
   };
+}
+
+function split(text: string): { segment: string; index: number }[] {
+  const sentences: { segment: string; index: number }[] = [];
+  let goesOn = false;
+  for (const { segment, index } of segmenter.segment(text)) {
+    const last = sentences.at(-1);
+    if (goesOn && last) last.segment += segment;
+    else sentences.push({ segment, index });
+    goesOn = ABBREVIATION.test(segment);
+  }
+  return sentences;
 }
 
 function wordsOf(tokens: Token[] = []): string {
