@@ -1,9 +1,6 @@
 import assert from 'node:assert/strict';
-import { seriousFindings } from '../support/axe.ts';
-import { launchBrowser } from '../support/browser.ts';
-import { afterTest } from '../support/cleanup.ts';
+import { usePages } from '../support/browser.ts';
 import { openServer } from '../support/http.ts';
-import { needs } from '../support/programs.ts';
 
 const REPORT = `params:
   times: { type: integer }
@@ -14,21 +11,17 @@ output: { attention: '<b>Look</b>' }
 
 describe("the dashboard's automations and inbox", function () {
   this.timeout(90_000);
-  needs('chromium');
+  const openPage = usePages();
 
   it('creates a webhook for a workflow on a phone, reads its news, and edits it past another client', async () => {
     const { client, url: host } = await openServer({ files: { '.cairn/workflows/report.yaml': REPORT } });
-    const browser = await launchBrowser();
-    afterTest(() => browser.close());
     const phone = { viewport: { width: 320, height: 740 }, isMobile: true, hasTouch: true, timezoneId: 'Asia/Tokyo' };
-    const page = await browser.newPage(phone);
-    page.setDefaultTimeout(15_000);
+    const { page, see, isAccessible } = await openPage(phone);
     const press = (name, role = 'button') => page.getByRole(role, { name }).click();
-    const see = (text) => page.getByText(text).filter({ visible: true }).first().waitFor();
     const field = (name) => page.getByLabel(name, { exact: true });
     const visit = (name) => press('Sessions').then(() => press(name, 'link'));
     async function isUsable() {
-      assert.deepEqual(await seriousFindings(page), []);
+      await isAccessible();
       assert.ok(await page.locator('.automations').evaluate((it) => it.scrollWidth <= it.clientWidth));
     }
 

@@ -1,41 +1,21 @@
 import assert from 'node:assert/strict';
-import { seriousFindings } from '../support/axe.ts';
-import { launchBrowser } from '../support/browser.ts';
-import { afterTest } from '../support/cleanup.ts';
+import { usePages } from '../support/browser.ts';
 import { cairn } from '../support/cli.ts';
 import { openServer } from '../support/http.ts';
 import { openLab } from '../support/lab.ts';
 import { calls, edit, gate } from '../support/model-server.ts';
-import { needs } from '../support/programs.ts';
 
 const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true, colorScheme: 'dark' };
 
-describe('the dashboard', () => {
-  let browser;
-  needs('chromium');
-  before(async () => (browser = await launchBrowser()));
-  after(() => browser?.close());
+describe('the dashboard', function () {
+  this.timeout(90_000);
+  const openPage = usePages();
 
   async function open(url, options) {
-    const page = await browser.newPage(options);
-    page.setDefaultTimeout(15_000);
-    const faults = [];
-    page.on('pageerror', (error) => faults.push(error));
-    page.on('console', (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
-    afterTest(async () => {
-      await page.close();
-      assert.deepEqual(faults, []);
-    });
+    const opened = await openPage(options);
+    const { page, input } = opened;
     await page.goto(url);
-    const input = page.getByRole('textbox', { name: 'Message Cairn' });
-    return {
-      page,
-      input,
-      click: (name, role = 'button') => page.getByRole(role, { name, exact: typeof name === 'string' }).click(),
-      see: (text, within = page) => within.getByText(text).filter({ visible: true }).first().waitFor(),
-      send: (text) => input.fill(text).then(() => input.press('Enter')),
-      isAccessible: async () => assert.deepEqual(await seriousFindings(page), []),
-    };
+    return { ...opened, send: (text) => input.fill(text).then(() => input.press('Enter')) };
   }
 
   it('signs in, chats, approves an edit that the terminal started, outlives its host, and signs out', async () => {

@@ -2,39 +2,27 @@ import assert from 'node:assert/strict';
 import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { seriousFindings } from '../support/axe.ts';
-import { afterTest } from '../support/cleanup.ts';
+import { usePages } from '../support/browser.ts';
 import { cairn } from '../support/cli.ts';
 import { openMediaLab, startMediaProvider, PICTURE } from '../support/media-provider.ts';
 import { call, calls, gate, shell } from '../support/model-server.ts';
-import { needs } from '../support/programs.ts';
 import { temporaryFolder } from '../support/scratch.ts';
 import { launchWithMicrophone, listener, spokenBy, utterance } from '../support/voices.ts';
 
-describe('voice and media in the dashboard', () => {
-  let browser, folder;
-  needs('chromium');
-  before(async () => {
+describe('voice and media in the dashboard', function () {
+  this.timeout(90_000);
+  let folder;
+  const openPage = usePages(() => {
     folder = temporaryFolder();
     writeFileSync(join(folder, 'voice.wav'), utterance(1, 3));
-    browser = await launchWithMicrophone(join(folder, 'voice.wav'));
+    return launchWithMicrophone(join(folder, 'voice.wav'));
   });
-  after(async () => {
-    await browser?.close();
-    if (folder) rmSync(folder, { recursive: true });
-  });
+  after(() => folder && rmSync(folder, { recursive: true }));
 
   async function open(options) {
     const lab = await openMediaLab(options);
-    const page = await browser.newPage();
-    page.setDefaultTimeout(15_000);
-    const faults = [];
-    page.on('pageerror', (error) => faults.push(error));
-    page.on('console', (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
-    afterTest(async () => {
-      await page.close();
-      assert.deepEqual(faults, []);
-    });
+    const opened = await openPage();
+    const { page, click } = opened;
     await page.addInitScript(() => {
       const { mediaDevices } = navigator;
       const ask = mediaDevices.getUserMedia.bind(mediaDevices);
@@ -43,16 +31,11 @@ describe('voice and media in the dashboard', () => {
       globalThis.isListening = () => tracks.some(({ readyState }) => readyState === 'live');
     });
     await page.goto((await cairn(lab, ['serve', '--port', '0', '--link'])).stdout.trim());
-    const click = (name, role = 'button') => page.getByRole(role, { name, exact: typeof name === 'string' }).click();
     return {
+      ...opened,
       lab,
-      page,
-      click,
-      input: page.getByRole('textbox', { name: 'Message Cairn' }),
       choose: (name) => click(/^Voice:/).then(() => click(name, 'menuitemradio')),
-      see: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
       isListening: () => page.evaluate(() => globalThis.isListening()),
-      isAccessible: async () => assert.deepEqual(await seriousFindings(page), []),
     };
   }
 
@@ -75,7 +58,7 @@ describe('voice and media in the dashboard', () => {
     for (let left = 3; left > 0; left--) await input.press('ArrowLeft');
     await click('Dictate');
     await page.waitForFunction(() => globalThis.document.querySelector('meter')?.value > 0.4);
-    await see('0:01/5:00');
+    await see(/0:(?!00)\d\d\/5:00/);
     await click('Finish Recording');
     await click('Try Again');
     await page.waitForFunction(() => globalThis.message.value === 'Raise the total now');

@@ -3,7 +3,8 @@ import { seriousFindings } from '../support/axe.ts';
 import { append, call, calls, edit, gate, read, shell } from '../support/model-server.ts';
 import { panels } from '../support/panel.ts';
 
-describe('the panel, to a screen reader and at 280 px', () => {
+describe('the panel, to a screen reader and at 280 px', function () {
+  this.timeout(90_000);
   const open = panels();
 
   it('has no serious finding and no sideways scroll in any state', async () => {

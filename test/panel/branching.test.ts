@@ -10,8 +10,7 @@ describe('going back, in the panel', () => {
     const p = await openPanel({ replies: ['First answer.', 'Second answer.', ...replies] });
     for (const prompt of ['One', 'Two']) {
       await p.send(prompt);
-      await p.see(prompt === 'One' ? 'First answer.' : 'Second answer.');
-      await p.finished();
+      await p.answered(prompt === 'One' ? 'First answer.' : 'Second answer.');
     }
     return { ...p, messages: () => p.log.getByRole('article').allInnerTexts() };
   }

@@ -39,7 +39,9 @@ describe("the panel's composer", () => {
   });
 
   it('puts two quick messages in one session', async () => {
-    const { lab, shell, input, see } = await open({ replies: ['First.', 'Second.'] });
+    // The second may arrive in time for the first request.
+    const reply = ({ messages }) => (JSON.stringify(messages.at(-1)).includes('Two') ? 'Second.' : 'First.');
+    const { lab, shell, input, see } = await open({ replies: [reply, reply] });
     await input.evaluate(async (field) => {
       for (const value of ['One', 'Two']) {
         Object.assign(field, { value }).dispatchEvent(new Event('input'));

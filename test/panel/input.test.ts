@@ -55,7 +55,7 @@ describe("the panel's input", () => {
   });
 
   it('completes commands at /, and recalls prompts with Up, also of other sessions', async () => {
-    const { page, input, send, finished, see, card } = await open({ replies: ['A.', 'B.'] });
+    const { page, input, send, finished, answered, see, card } = await open({ replies: ['A.', 'B.'] });
     await input.pressSequentially('/com');
     await page.getByRole('option', { name: /compact/ }).click();
     assert.equal(await input.inputValue(), '/compact ');
@@ -66,7 +66,7 @@ describe("the panel's input", () => {
     await send('/New ');
     await card('What shall we work on?').waitFor();
     await send('Second,\nin two lines.');
-    await see('B.');
+    await answered('B.');
 
     const after = async (key) => (await input.press(key), input.inputValue());
     assert.deepEqual(
@@ -84,16 +84,19 @@ describe("the panel's input", () => {
   });
 
   it('shows the active file as a chip that can be removed, and keeps added files over a reload', async () => {
-    const { page, input, shell, lab, send, see, click, button } = await open({ files, replies: ['A.', 'B.', 'C.'] });
+    const { page, input, shell, lab, send, answered, click, button } = await open({
+      files,
+      replies: ['A.', 'B.', 'C.'],
+    });
     await input.waitFor();
     await shell.notify('shell/activeFile', { file: { path: 'src/cart.ts', lines: { first: 2, last: 2 } } });
     await button('Remove cart.ts:2').waitFor();
     await send('Why?');
-    await see('A.');
+    await answered('A.');
     assert.equal(told(lab), 'Why?\n\n<file name="src/cart.ts:2">\ntwo\n</file>');
     await click('Remove cart.ts:2');
     await send('And?');
-    await see('B.');
+    await answered('B.');
     assert.equal(told(lab), 'And?');
 
     await shell.notify('shell/addReferences', { references: [{ path: 'src/my notes.md' }] });
@@ -116,22 +119,22 @@ describe("the panel's input", () => {
     await page.reload();
     await button('Remove up.txt').waitFor();
     await send('These.');
-    await see('C.');
+    await answered('C.');
     assert.deepEqual(told(lab).match(/(?<=name=")[^"]+/g), ['src/my notes.md', 'docs/', 'src/cart.ts', 'up.txt']);
   });
 
   it('sets the reasoning effort before the first prompt, and takes it back', async () => {
-    const { page, click, send, see, lab, button } = await open({ replies: ['A.', 'B.'] });
+    const { page, click, send, answered, lab, button } = await open({ replies: ['A.', 'B.'] });
     await click('Reasoning effort: Default');
     await page.getByRole('menuitemradio', { name: 'High', exact: true }).click();
     await send();
-    await see('A.');
+    await answered('A.');
     await click('Reasoning effort: High');
     await page.keyboard.press('Home');
     await page.keyboard.press('Enter');
     await button('Reasoning effort: Default').waitFor();
     await send();
-    await see('B.');
+    await answered('B.');
     assert.deepEqual(
       lab.model.requests.map((request) => request.reasoning_effort),
       ['high', undefined],

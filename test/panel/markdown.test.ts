@@ -20,8 +20,8 @@ describe('Markdown in the panel', () => {
     const code = 'if (a < b && c) {\n\treturn "&amp;";\n}';
     const { reply, page, click } = await show(`Try:\n\n\`\`\`js\n${code}\n\`\`\``);
     assert.deepEqual(await reply.locator('.hljs-keyword').allTextContents(), ['if', 'return']);
-    await click('Copy code');
-    await reply.locator('.codicon-check').waitFor();
+    // The mark soon goes again, so the page looks for it itself.
+    await Promise.all([page.waitForFunction(`document.querySelector('.reply .codicon-check')`), click('Copy code')]);
     assert.equal(await page.evaluate(() => navigator.clipboard.readText()), code);
   });
 

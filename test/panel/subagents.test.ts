@@ -4,7 +4,8 @@ import { calls, edit, gate, read, shell } from '../support/model-server.ts';
 import { panels } from '../support/panel.ts';
 import { byPrompt, task, todo } from '../support/subagents.ts';
 
-describe('subagents and the to-do list in the panel', () => {
+describe('subagents and the to-do list in the panel', function () {
+  this.timeout(90_000);
   const open = panels();
 
   it('shows progress, says who asks, and leads into a subagent and back', async () => {

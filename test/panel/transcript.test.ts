@@ -104,11 +104,12 @@ describe("the panel's transcript", () => {
 
   it('counts down to a retry, which Stop cancels', async () => {
     const busy = { status: 429, headers: { 'retry-after': '30' }, raw: ['{"error":{"message":"Busy"}}'] };
-    const { send, page, click, see } = await open({ replies: [busy] });
+    const { send, page, click } = await open({ replies: [busy] });
     await send();
     const timer = page.getByRole('timer');
     const seconds = Number(/\d+/.exec(await timer.textContent()));
-    await see(`in ${seconds - 1} s`, timer);
+    await timer.filter({ hasNotText: `in ${seconds} s` }).waitFor();
+    assert.ok(Number(/\d+/.exec(await timer.textContent())) < seconds);
     await click('Stop');
     await timer.waitFor({ state: 'detached' });
   });

@@ -120,8 +120,11 @@ describe("the panel's cards", () => {
   });
 
   it('asks before a read outside the workspace', async () => {
-    const { lab, click, finished } = await ask(calls(call('read_file', { path: '../outside.txt' })));
-    lab.write({ '../outside.txt': 'far away' });
+    const { lab, send, click, finished } = await open({
+      files: { '../outside.txt': 'far away' },
+      replies: [calls(call('read_file', { path: '../outside.txt' })), 'Done.'],
+    });
+    await send();
     await click('Allow');
     await finished();
     assert.match(lab.model.toolResults()[0], /far away/);

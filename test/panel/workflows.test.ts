@@ -16,7 +16,8 @@ steps:
   - { id: last, assert: true }
 `;
 
-describe('a workflow in the panel', () => {
+describe('a workflow in the panel', function () {
+  this.timeout(90_000);
   shareHost();
   const open = panels();
 

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 
 const LOG_LINES = 15;
+const CHAT_LINES = 60;
 const PARTS = {
   Tabs: '.tabs-container .tab',
   Editors: '.editor-instance .lines-content > .view-lines',
@@ -11,6 +12,8 @@ const PARTS = {
   Trees: '.sidebar [role=treeitem]',
   'Status bar': '.statusbar',
 };
+
+const lastLines = (text, count) => text.trim().split('\n').slice(-count);
 
 /** It runs in the page. */
 function readParts(parts) {
@@ -28,8 +31,9 @@ function readParts(parts) {
 export async function describeWindow(page, logs) {
   const lines = await page.evaluate(readParts, PARTS);
   for (const frame of page.frames()) {
-    if (await frame.locator('#root').count()) lines.push('Webview:', await frame.locator('#root').ariaSnapshot());
+    if (await frame.locator('#root').count())
+      lines.push('Webview:', ...lastLines(await frame.locator('#root').ariaSnapshot(), CHAT_LINES));
   }
-  for (const log of logs) lines.push(`${log}:`, ...readFileSync(log, 'utf8').trim().split('\n').slice(-LOG_LINES));
+  for (const log of logs) lines.push(`${log}:`, ...lastLines(readFileSync(log, 'utf8'), LOG_LINES));
   return lines.join('\n');
 }

@@ -7,10 +7,9 @@ import { basename, join } from 'node:path';
 import { createChosen } from '../../protocol/choices.ts';
 import { CairnError } from '../../protocol/errors.ts';
 import { shellMethods } from '../../protocol/shell.ts';
-import { launchBrowser } from './browser.ts';
+import { launchBrowser, watchPages } from './browser.ts';
 import { afterTest } from './cleanup.ts';
 import { openLab, ROOT } from './lab.ts';
-import { needs } from './programs.ts';
 
 const PAGE = `<!doctype html><html lang="en"><meta charset="utf-8"><title>Cairn</title><link rel="icon" href="data:,">
 <link rel="stylesheet" href="webview.css"><div id="root"></div>
@@ -25,7 +24,7 @@ const VIEWPORT = { width: 280, height: 640 };
 export function panels() {
   let browser, server, url;
   const spareTabs = [];
-  needs('chromium');
+  const watch = watchPages();
   before(async () => {
     server = createServer((request, response) => {
       if (request.url === '/') return void response.setHeader('content-type', 'text/html').end(PAGE);
@@ -46,6 +45,7 @@ export function panels() {
   return async ({ context, lab, ...options } = {}) => {
     lab ??= await openLab(options);
     const tab = spareTabs.pop() ?? (await openTab(browser, url));
+    watch(tab.page);
     return openPanel(tab, lab, context, () => spareTabs.push(tab));
   };
 }
@@ -57,7 +57,6 @@ async function openTab(browser, origin) {
     reducedMotion: 'reduce',
     permissions: ['clipboard-read', 'clipboard-write'],
   });
-  page.setDefaultTimeout(15_000);
   const devtools = await page.context().newCDPSession(page);
   let shell;
   await page.exposeFunction('toShell', (json) => void shell?.receive(JSON.parse(json)));
@@ -97,6 +96,7 @@ async function openPanel(tab, lab, context, giveBack) {
 
   const input = page.getByRole('textbox', { name: 'Message Cairn' });
   const button = (name, within = page) => within.getByRole('button', { name, exact: true });
+  const finished = () => page.getByRole('status').getByText('Cairn has finished').waitFor();
   return {
     lab,
     page,
@@ -107,7 +107,9 @@ async function openPanel(tab, lab, context, giveBack) {
     card: (name) => page.getByRole('region', { name }),
     click: (name, within) => button(name, within).click(),
     see: (text, within = page) => within.getByText(text).first().waitFor(),
-    finished: () => page.getByRole('status').getByText('Cairn has finished').waitFor(),
+    finished,
+    /** Until the run that says this has ended, a message would steer it. */
+    answered: (text) => page.getByRole('log').getByText(text, { exact: true }).waitFor().then(finished),
     send: async (text = 'Go.', key = 'Enter') => {
       await input.fill(text);
       await input.press(key);
