@@ -30,4 +30,13 @@ describe("the extension's launcher for `cairn`", () => {
       '',
     ]);
   });
+
+  it('has cmd.exe read a path with an accent as UTF-8', () => {
+    const { text } = launcherOf({ node: { path: 'node' }, entry: String.raw`C:\José\cli.mjs` }, 'win32');
+    assert.deepEqual(text.split('\r\n').slice(3), [
+      'chcp 65001 <nul >nul',
+      String.raw`chcp %CONSOLE_PAGE% <nul >nul & "node" "C:\José\cli.mjs" %*`,
+      '',
+    ]);
+  });
 });

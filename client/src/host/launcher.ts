@@ -27,12 +27,25 @@ function shellScript({ node, entry, programs }: Launch): string[] {
 }
 
 function batchFile({ node, entry, programs }: Launch): string[] {
-  return [
-    '@echo off',
-    'setlocal',
+  const settings = [
     ...Object.entries(node.variables ?? {}).map(([name, value]) => `set "${name}=${forBatch(value)}"`),
     ...(programs ? [`set "PATH=%PATH%;${forBatch(programs)}"`] : []),
-    `"${forBatch(node.path)}" "${forBatch(entry)}" %*`,
+  ];
+  const command = `"${forBatch(node.path)}" "${forBatch(entry)}" %*`;
+  const isAscii = !/\P{ASCII}/u.test(settings.join('') + command);
+  return ['@echo off', 'setlocal', ...(isAscii ? [...settings, command] : readAsUtf8(settings, command))];
+}
+
+/**
+ * cmd.exe reads each line in the console's code page, and reads it whole before any of it runs. So the last line can
+ * give the console its own page back. `chcp` would use up the command's input.
+ */
+function readAsUtf8(settings: string[], command: string): string[] {
+  return [
+    `for /f "tokens=2 delims=:." %%p in ('chcp ^<nul') do set "CONSOLE_PAGE=%%p"`,
+    'chcp 65001 <nul >nul',
+    ...settings,
+    `chcp %CONSOLE_PAGE% <nul >nul & ${command}`,
   ];
 }
 
