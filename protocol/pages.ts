@@ -19,3 +19,18 @@ export async function allItems<T>(read: ReadPage<T>, most?: number): Promise<T[]
   for await (const item of eachItem(read, most)) all.push(item);
   return all;
 }
+
+/** Reads the first pages of a list. `more` says whether others follow. */
+export async function readPages<T>(
+  pages: number,
+  read: (cursor: string | undefined) => Promise<{ items: T[]; next?: string }>,
+): Promise<{ items: T[]; more: boolean }> {
+  const items: T[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await read(cursor);
+    items.push(...page.items);
+    cursor = page.next;
+  } while (cursor && --pages > 0);
+  return { items, more: cursor !== undefined };
+}

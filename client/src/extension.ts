@@ -24,12 +24,12 @@ import { reviewCommands } from './review/commands.ts';
 import { Review } from './review/review.ts';
 import type { CurrentSession } from './sessions/current.ts';
 import { Handover } from './sessions/handover.ts';
-import { Memory } from './sessions/memory.ts';
 import { offerTrust } from './sessions/project.ts';
 import { Roots } from './sessions/roots.ts';
 import { startTour } from './sessions/tour.ts';
 import { trackFirstSteps } from './start/progress.ts';
 import { showStatus } from './status/status.ts';
+import { Stored } from './stored.ts';
 import { showError } from './text.ts';
 import { voiceCommands } from './voice/commands.ts';
 import { openWorkflows } from './workflows/workflows.ts';
@@ -38,13 +38,13 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Cairn', { log: true });
   const host = connectHost(context, process.env, log);
   const { client, home } = host;
-  const memory = new Memory(vscode.Uri.joinPath(context.storageUri ?? context.globalStorageUri, 'window.json').fsPath);
+  const stored = new Stored(vscode.Uri.joinPath(context.storageUri ?? context.globalStorageUri, 'window.json').fsPath);
   const activeFile = new ActiveFile();
   const roots = new Roots(context.globalStorageUri, activeFile);
-  const chats = new Chats({ context, client, memory, roots, log });
-  const review = new Review({ client, chats, context, memory, log });
+  const chats = new Chats({ context, client, stored, roots, log });
+  const review = new Review({ client, chats, context, stored, log });
   const automations = openAutomations({ extension: context.extensionUri, client, review, roots });
-  const status = showStatus({ client, chats, automations, roots, memory, log });
+  const status = showStatus({ client, chats, automations, roots, stored, log });
   const history = openHistory({ client, chats, roots, handover: new Handover(context.globalStorageUri) });
   const memoryView = openMemoryView(client, chats);
   const servers = openServers(client, chats);
@@ -68,17 +68,17 @@ export function activate(context: vscode.ExtensionContext): void {
     showOutput: () => log.show(),
     forgetKey: () => forgetKey(context.secrets),
     openConfig: () => openConfig(home),
-    openDashboard: () => openDashboard(client, chats.active.current.workspace).catch(showError),
+    openDashboard: () => openDashboard(client, chats.active.current.workspace),
     showHostLog: () => showHostLog(home),
   };
 
   context.subscriptions.push(
     chats.start((chat) => serveShell({ host, review, history, activeFile, log, startTour: tour }, chat)),
-    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`cairn.${name}`, run)),
+    ...Object.entries(commands).map(([name, run]) => registerCommand(name, run)),
     shareModels(host, context.globalState, log),
     completeConfig(context.extensionUri, host, roots),
     trackFirstSteps(client),
-    offerTrust({ client, chats, memory, log }),
+    offerTrust({ client, chats, stored, log }),
     showHostFiles(client, chats),
     offerFixes(),
     addToTerminalPath(context, log),
@@ -94,4 +94,15 @@ export function activate(context: vscode.ExtensionContext): void {
     chats,
     log,
   );
+}
+
+/** VS Code would report a failure too, but would make links of whatever looks like one in its message. */
+function registerCommand(name: string, run: (...args: never[]) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(`cairn.${name}`, async (...args: never[]) => {
+    try {
+      await run(...args);
+    } catch (error) {
+      showError(error);
+    }
+  });
 }

@@ -20,21 +20,6 @@ export function useLoaded<T>(load: () => Promise<T>, inputs: unknown[]): Loaded<
   return loaded;
 }
 
-/** Reads the first pages of a list. */
-export async function readPages<T>(
-  pages: number,
-  read: (cursor: string | undefined) => Promise<{ items: T[]; next?: string }>,
-): Promise<{ items: T[]; more: boolean }> {
-  const items: T[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await read(cursor);
-    items.push(...page.items);
-    cursor = page.next;
-  } while (cursor && --pages > 0);
-  return { items, more: cursor !== undefined };
-}
-
 /** A count that rises whenever the watcher reports a change. */
 export function useChanges(watch: (changed: () => void, signal: AbortSignal) => Promise<void>): number {
   const [count, setCount] = useState(0);

@@ -3,13 +3,14 @@ import * as vscode from 'vscode';
 import type { Client } from '../../../protocol/client.ts';
 import { KEPT_KEYS, keepKeys } from '../../../protocol/keep-keys.ts';
 import type { Automation } from '../../../protocol/methods/automations.ts';
+import { allItems } from '../../../protocol/pages.ts';
 import { shellMethods, type AutomationsRoute, type ShellContext } from '../../../protocol/shell.ts';
 import { forwardToHost, parse } from '../chat/forwarding.ts';
 import { Panel } from '../chat/panel.ts';
 import { pick } from '../prompts.ts';
 import type { Review } from '../review/review.ts';
 import type { Roots } from '../sessions/roots.ts';
-import { asLabel, showError, tell } from '../text.ts';
+import { asLabel, tell } from '../text.ts';
 
 const VIEW = 'cairn.automations';
 
@@ -63,13 +64,7 @@ export function openAutomations({ extension, client, review, roots }: Parts): Au
   }
 
   async function choose(title: string, fits: (automation: Automation) => boolean): Promise<string | undefined> {
-    const all: Automation[] = [];
-    let cursor: string | undefined;
-    do {
-      const page = await client.call('automation/list', { cursor });
-      all.push(...page.items);
-      cursor = page.next;
-    } while (cursor);
+    const all = await allItems((page) => client.call('automation/list', page));
     const rows = all
       .filter(fits)
       .map(({ id, name, sentence }) => ({ id, label: asLabel(name), description: asLabel(sentence) }));
@@ -85,13 +80,11 @@ export function openAutomations({ extension, client, review, roots }: Parts): Au
   const onPicked =
     (verb: 'run' | 'stop' | 'pause' | 'resume', title: string, fits: (automation: Automation) => boolean) =>
     (): Promise<void> =>
-      choose(title, fits)
-        .then(async (automationId) => {
-          if (!automationId) return undefined;
-          await client.call(`automation/${verb}`, { automationId });
-          return show({ automation: automationId });
-        })
-        .catch(showError);
+      choose(title, fits).then(async (automationId) => {
+        if (!automationId) return undefined;
+        await client.call(`automation/${verb}`, { automationId });
+        return show({ automation: automationId });
+      });
 
   async function keep(): Promise<void> {
     const question = 'Keep your keys for unattended runs?';
@@ -122,11 +115,11 @@ export function openAutomations({ extension, client, review, roots }: Parts): Au
     stopAutomation: onPicked('stop', 'Stop Automation', ({ busy }) => busy),
     pauseAutomation: onPicked('pause', 'Pause Automation', ({ state }) => state === 'active'),
     resumeAutomation: onPicked('resume', 'Resume Automation', ({ state }) => state === 'paused'),
-    keepKeys: () => keep().catch(showError),
+    keepKeys: keep,
     forgetKeptKeys: () =>
       client
         .call('automation/keepKeys', { forget: true })
-        .then(() => tell('No keys are kept for unattended runs now.'), showError),
+        .then(() => tell('No keys are kept for unattended runs now.')),
   };
   return Object.assign(all, { panel, show, commands });
 }

@@ -4,8 +4,8 @@ import * as z from 'zod';
 import type { Client } from '../../../protocol/client.ts';
 import type { Patch } from '../../../protocol/items.ts';
 import { CurrentSession } from '../sessions/current.ts';
-import { Memory } from '../sessions/memory.ts';
 import type { Roots } from '../sessions/roots.ts';
+import { Stored } from '../stored.ts';
 import { Panel, TAB, VIEW } from './panel.ts';
 
 const MAX_CLOSED_TABS = 50;
@@ -23,7 +23,7 @@ export interface Chat {
 interface ChatsParts {
   context: vscode.ExtensionContext;
   client: Client;
-  memory: Memory;
+  stored: Stored;
   roots: Roots;
   log: vscode.LogOutputChannel;
 }
@@ -44,7 +44,7 @@ export class Chats implements vscode.Disposable {
   constructor(parts: ChatsParts) {
     this.#parts = parts;
     // With several folders the workspace of a new session follows the active file, and the draft must not.
-    this.side = this.#add(parts.memory, vscode.workspace.workspaceFile?.toString());
+    this.side = this.#add(parts.stored, vscode.workspace.workspaceFile?.toString());
   }
 
   get all(): Chat[] {
@@ -85,10 +85,10 @@ export class Chats implements vscode.Disposable {
 
   /** It gets the draft of the tab that was last closed with this session, or with none. */
   openTab(sessionId?: string): Chat {
-    const { memory } = this.#parts;
-    const closed = memory.get('closedTabs') ?? [];
+    const { stored } = this.#parts;
+    const closed = stored.get('closedTabs') ?? [];
     const earlier = closed.findLast(({ session }) => session === sessionId);
-    memory.set(
+    stored.set(
       'closedTabs',
       closed.filter((it) => it !== earlier),
     );
@@ -104,8 +104,8 @@ export class Chats implements vscode.Disposable {
 
   #addTab(tab: vscode.WebviewPanel, page: string = crypto.randomUUID()): Chat {
     const { storageUri, globalStorageUri } = this.#parts.context;
-    const memory = new Memory(vscode.Uri.joinPath(storageUri ?? globalStorageUri, 'tabs', `${page}.json`).fsPath);
-    const chat = this.#add(memory, page);
+    const stored = new Stored(vscode.Uri.joinPath(storageUri ?? globalStorageUri, 'tabs', `${page}.json`).fsPath);
+    const chat = this.#add(stored, page);
     this.#opened.fire(chat);
     chat.panel.attach(tab, page);
     if (tab.active) this.#lastUsed = chat;
@@ -115,18 +115,18 @@ export class Chats implements vscode.Disposable {
       if (!parts) return;
       vscode.Disposable.from(...parts).dispose();
       this.#open.delete(chat);
-      const closed = [...(this.#parts.memory.get('closedTabs') ?? []), { page, session: chat.current.id }];
-      this.#parts.memory.set('closedTabs', closed.slice(-MAX_CLOSED_TABS));
-      memory.forget();
+      const closed = [...(this.#parts.stored.get('closedTabs') ?? []), { page, session: chat.current.id }];
+      this.#parts.stored.set('closedTabs', closed.slice(-MAX_CLOSED_TABS));
+      stored.forget();
       this.#changed.fire();
     });
     this.#changed.fire();
     return chat;
   }
 
-  #add(memory: Memory, page: string | undefined): Chat {
+  #add(stored: Stored, page: string | undefined): Chat {
     const { context, client, roots, log } = this.#parts;
-    const current = new CurrentSession({ client, memory, roots, log });
+    const current = new CurrentSession({ client, stored, roots, log });
     const panel = new Panel(context.extensionUri);
     const chat = { current, panel, page };
     this.#open.set(chat, [

@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import type { Client } from '../../../protocol/client.ts';
 import { isChatTab } from '../sessions/files.ts';
+import { allTabs } from '../tabs.ts';
 import type { Chats } from './chats.ts';
 import { tabTitleOf } from './panel.ts';
 
@@ -10,9 +11,9 @@ const GROUPS = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh
 
 /** Shows the dormant tab that bears this session's title, if there is one, and resolves once it is a chat again. */
 export async function wakeTabOf(client: Client, chats: Chats, sessionId: string): Promise<void> {
-  const dormant = vscode.window.tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .filter((tab) => isChatTab(tab) && !chats.all.some(({ panel }) => panel.tabTitle === tab.label));
+  const dormant = allTabs().filter(
+    (tab) => isChatTab(tab) && !chats.all.some(({ panel }) => panel.tabTitle === tab.label),
+  );
   if (dormant.length === 0 || chats.showing(sessionId)) return;
   const title = tabTitleOf((await client.call('session/get', { sessionId })).title);
   const tab = dormant.find(({ label }) => label === title || label.startsWith(`${title} · `));

@@ -1,5 +1,6 @@
 // The file that the user is working in.
 import * as vscode from 'vscode';
+import { allTabs, uriOf } from '../tabs.ts';
 
 const PAUSE_MS = 150;
 
@@ -28,13 +29,7 @@ export class ActiveFile implements vscode.Disposable {
   /** It may be covered by now, but it still has a tab. An untitled file counts. */
   get editor(): vscode.TextEditor | undefined {
     const last = this.#last;
-    const isOpen = vscode.window.tabGroups.all.some(({ tabs }) =>
-      tabs.some(({ input }) => {
-        const uri =
-          input instanceof vscode.TabInputTextDiff ? input.modified : input instanceof vscode.TabInputText && input.uri;
-        return String(uri) === last?.document.uri.toString();
-      }),
-    );
+    const isOpen = allTabs().some((tab) => String(uriOf(tab)) === last?.document.uri.toString());
     return isOpen ? last : undefined;
   }
 

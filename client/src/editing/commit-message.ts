@@ -6,7 +6,7 @@ import { CairnError } from '../../../protocol/errors.ts';
 import type { Chats } from '../chat/chats.ts';
 import { requireLocalHost } from '../host/far-side.ts';
 import { pick } from '../prompts.ts';
-import { asLabel, showError, tell } from '../text.ts';
+import { asLabel, tell } from '../text.ts';
 
 /** As much of the built-in Git extension's API as is needed. */
 interface Repository {
@@ -61,10 +61,7 @@ export function commitMessageCommand(client: Client, chats: Chats): (clicked?: P
     }
   }
 
-  return (clicked) =>
-    repositoryFor(clicked?.rootUri)
-      .then((repository) => repository && writeWithProgress(repository))
-      .catch(showError);
+  return (clicked) => repositoryFor(clicked?.rootUri).then((repository) => repository && writeWithProgress(repository));
 }
 
 async function repositoryFor(root: vscode.Uri | undefined): Promise<Repository | undefined> {

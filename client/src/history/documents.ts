@@ -1,5 +1,6 @@
 // Read-only texts, alone or in VS Code's multi-file diff.
 import * as vscode from 'vscode';
+import { allTabs, textOf } from '../tabs.ts';
 
 const SCHEME = 'cairn-history';
 
@@ -80,12 +81,7 @@ export class Documents implements vscode.Disposable {
 /** For a folder that is gone. Unsaved text stays open, as it is the only copy. */
 export async function closeFilesIn(folder: string): Promise<void> {
   const start = `${vscode.Uri.parse(folder).toString()}/`;
-  const tabs = vscode.window.tabGroups.all
-    .flatMap((group) => group.tabs)
-    .filter(
-      ({ input, isDirty }) =>
-        !isDirty && input instanceof vscode.TabInputText && input.uri.toString().startsWith(start),
-    );
+  const tabs = allTabs().filter((tab) => !tab.isDirty && textOf(tab)?.toString().startsWith(start));
   await vscode.window.tabGroups.close(tabs, true);
 }
 
@@ -95,7 +91,5 @@ function wrap(notes: string[]): string {
 }
 
 function tabsOf(kind: DiffKind): vscode.Tab[] {
-  return vscode.window.tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .filter(({ label, input }) => label.startsWith(`${kind}: `) && !(input instanceof vscode.TabInputText));
+  return allTabs().filter((tab) => tab.label.startsWith(`${kind}: `) && !textOf(tab));
 }

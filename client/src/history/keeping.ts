@@ -4,7 +4,7 @@ import type { Session } from '../../../protocol/resources.ts';
 import { ask } from '../prompts.ts';
 import { windowFolders } from '../sessions/roots.ts';
 import { withProgress } from '../text.ts';
-import { inEach, merged, pickAmong, readPages } from './listing.ts';
+import { inEach, merged, pickAmong, readListing } from './listing.ts';
 import type { Parts } from './parts.ts';
 
 const MAX_TITLE = 200;
@@ -36,7 +36,7 @@ export async function mark(
 export async function pickArchived({ client, current }: Parts): Promise<string | undefined> {
   if (current.state?.session.archived) return current.id;
   const found = await inEach(windowFolders(), (workspace) =>
-    readPages(client, { workspace, archived: 'only' }, Infinity),
+    readListing(client, { workspace, archived: 'only' }, Infinity),
   );
   return pickAmong(merged(found), 'Restore Session', 'No session here is archived.');
 }

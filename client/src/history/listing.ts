@@ -3,6 +3,7 @@ import type { Client } from '../../../protocol/client.ts';
 import { ageOf } from '../../../protocol/age.ts';
 import { CairnError } from '../../../protocol/errors.ts';
 import type { Params } from '../../../protocol/methods.ts';
+import { readPages } from '../../../protocol/pages.ts';
 import type { Session } from '../../../protocol/resources.ts';
 import { pick } from '../prompts.ts';
 import { asLabel } from '../text.ts';
@@ -17,7 +18,7 @@ export interface Listing {
 /** All that are pinned, then the latest of the rest. Archived ones have pages of their own. With no workspace, those of all workspaces. */
 export async function listSessions(client: Client, workspaces: string[], pages: number): Promise<Listing> {
   const read = (filter: Params<'session/list'>, count: number): Promise<Listing[]> =>
-    inEach(workspaces, (workspace) => readPages(client, { workspace, ...filter }, count));
+    inEach(workspaces, (workspace) => readListing(client, { workspace, ...filter }, count));
   const parts = await Promise.all([
     read({ pinned: true }, Infinity),
     read({ archived: 'exclude' }, pages),
@@ -36,15 +37,11 @@ export function merged(listings: Listing[]): Session[] {
   return listings.flatMap(({ sessions }) => sessions).toSorted((a, b) => b.updatedAt.localeCompare(a.updatedAt));
 }
 
-export async function readPages(client: Client, filter: Params<'session/list'>, pages: number): Promise<Listing> {
-  const sessions: Session[] = [];
-  let cursor: string | undefined;
-  do {
-    const { items, next } = await client.call('session/list', { archived: 'include', ...filter, cursor, limit: PAGE });
-    sessions.push(...items);
-    cursor = next;
-  } while (cursor && --pages > 0);
-  return { sessions, more: cursor !== undefined };
+export async function readListing(client: Client, filter: Params<'session/list'>, pages: number): Promise<Listing> {
+  const { items, more } = await readPages(pages, (cursor) =>
+    client.call('session/list', { archived: 'include', ...filter, cursor, limit: PAGE }),
+  );
+  return { sessions: items, more };
 }
 
 /** Resolves with the id of the one that the user picks. */

@@ -4,7 +4,7 @@ import { messageOf } from '../../../protocol/errors.ts';
 import { hostUrlOf, signOut } from '../../../server/src/daemon/choice.ts';
 import { signIn } from '../../../server/src/daemon/connect.ts';
 import { ask } from '../prompts.ts';
-import { offerReload, showError, tell, warn, withProgress } from '../text.ts';
+import { offerReload, tell, warn, withProgress } from '../text.ts';
 import type { Host } from './connection.ts';
 import { farSide } from './far-side.ts';
 
@@ -60,7 +60,7 @@ export function accountCommands(host: Host, ownVersion: string): Record<string, 
   }
 
   return {
-    signIn: () => askAndSignIn().catch(showError),
+    signIn: askAndSignIn,
     signOut() {
       const url = signOut(home);
       if (url) report(`Signed out of ${url}. An open window stays connected until it is reloaded.`, undefined);

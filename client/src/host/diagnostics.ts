@@ -7,6 +7,7 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import type { EditorParams, EditorResult } from '../../../protocol/editor.ts';
 import { asKnownHere } from '../sessions/files.ts';
+import { allTabs, textOf } from '../tabs.ts';
 import { documentAt, sameLines } from './buffers.ts';
 import { askTypeScript, isForTypeScript } from './typescript.ts';
 
@@ -123,11 +124,7 @@ export class Diagnostics implements vscode.Disposable {
   /** The edited files, then those with a tab, where a changed export shows. */
   async #fromTypeScript(documents: vscode.TextDocument[], edited: boolean): Promise<Errors> {
     const own = documents.filter(isForTypeScript);
-    const tabs = new Set(
-      vscode.window.tabGroups.all.flatMap((group) =>
-        group.tabs.map(({ input }) => input instanceof vscode.TabInputText && String(input.uri)),
-      ),
-    );
+    const tabs = new Set(allTabs().map((tab) => textOf(tab)?.toString()));
     const others = openFiles().filter(({ uri }) => (edited ? this.#asked : tabs).has(String(uri)));
     if (own.length === 0 && (!edited || this.#asked.size === 0)) return [];
     const all = [...new Set([...own, ...others.filter(isForTypeScript)])].filter(({ uri }) => existsSync(uri.fsPath));

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { Client } from '../../../protocol/client.ts';
 import type { CoreBlock } from '../../../protocol/methods/blocks.ts';
 import type { Memory } from '../../../protocol/methods/memory.ts';
+import { readPages } from '../../../protocol/pages.ts';
 import { watchMemory } from '../../../protocol/watch.ts';
 import type { Chats } from '../chat/chats.ts';
 import { LiveTree, type Branches } from '../live-tree.ts';
@@ -56,16 +57,13 @@ async function core(client: Client, workspace: string, sessionId: string | undef
 }
 
 async function archive(client: Client, workspace: string, pages: number): Promise<Group> {
-  const children: Item[] = [];
-  let cursor: string | undefined;
-  for (let page = 0; page < pages && (page === 0 || cursor); page++) {
-    const { items, next } = await client.call('memory/list', { workspace, cursor, limit: PAGE });
-    children.push(...items.map(memoryItem));
-    cursor = next;
-  }
-  const count = cursor ? (await client.call('memory/status', { workspace })).count : children.length;
+  const { items, more } = await readPages(pages, (cursor) =>
+    client.call('memory/list', { workspace, cursor, limit: PAGE }),
+  );
+  const children = items.map(memoryItem);
+  const count = more ? (await client.call('memory/status', { workspace })).count : children.length;
   const older = { command: 'cairn.showOlderMemories', title: 'Show Older Memories' };
-  if (cursor) children.push({ id: ':more', label: older.title, command: older });
+  if (more) children.push({ id: ':more', label: older.title, command: older });
   return { item: groupItem('Archive', count > 0 ? count.toLocaleString() : 'empty'), children };
 }
 

@@ -4,7 +4,7 @@ import type { Client } from '../../../protocol/client.ts';
 import type { Memory } from '../../../protocol/methods/memory.ts';
 import type { Chats } from '../chat/chats.ts';
 import { ask } from '../prompts.ts';
-import { showError, warn } from '../text.ts';
+import { warn } from '../text.ts';
 import { MemoryDocuments, memoryUri } from './documents.ts';
 import { labelOf } from './facts.ts';
 import { pickMemory } from './search.ts';
@@ -21,7 +21,7 @@ export function openMemoryView(client: Client, chats: Chats): MemoryView {
   const inProject =
     (act: (workspace: string, row: string) => Promise<unknown>) =>
     (row: string): unknown =>
-      act(chats.active.current.workspace, row).catch(showError);
+      act(chats.active.current.workspace, row);
   const onRow = (act: (workspace: string, memory: Memory) => PromiseLike<unknown>): ((row: string) => unknown) =>
     inProject(async (workspace, id) => act(workspace, await client.call('memory/get', { workspace, id })));
 

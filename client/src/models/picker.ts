@@ -4,6 +4,7 @@ import { messageOf } from '../../../protocol/errors.ts';
 import type { ModelInfo } from '../../../protocol/methods/models.ts';
 import { present } from '../prompts.ts';
 import type { CurrentSession } from '../sessions/current.ts';
+import { asLabel } from '../text.ts';
 
 interface Row extends vscode.QuickPickItem {
   model?: string;
@@ -28,7 +29,7 @@ export function chooseModel(client: Client, question: Question): Promise<string 
 
   function draw(): void {
     const typed = picker.value.trim();
-    const unlisted = /^[^/\s]+\/\S/.test(typed) && !listed.some(({ label }) => label === typed);
+    const unlisted = /^[^/\s]+\/\S/.test(typed) && !listed.some(({ model }) => model === typed);
     picker.items = [
       ...listed,
       ...(unlisted ? [modelRow(typed, 'as typed')] : []),
@@ -78,11 +79,11 @@ async function rowsOf(client: Client, { workspace, inUse }: Question): Promise<R
 }
 
 function modelRow(model: string, description: string): Row {
-  return { label: model, description, model };
+  return { label: asLabel(model), description, model };
 }
 
 function commandRow(label: string, command: string, detail?: string): Row {
-  return { label, detail, alwaysShow: true, command };
+  return { label, detail: detail && asLabel(detail), alwaysShow: true, command };
 }
 
 function describe({ id, scripted, contextWindow, price }: ModelInfo, inUse: string | undefined): string {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Client } from '../../../protocol/client.ts';
-import { readStored, store } from '../sessions/memory.ts';
+import { readStored, store } from '../stored.ts';
 import type { WaitKey } from './tabs.ts';
 
 /** The host stores the whole text each time, so it is not sent at every key. */

@@ -6,7 +6,7 @@ import type { Params, Result } from '../../../protocol/methods.ts';
 import type { Chats } from '../chat/chats.ts';
 import { documentAt } from '../host/buffers.ts';
 import { columnBesideChat } from '../sessions/files.ts';
-import type { Memory } from '../sessions/memory.ts';
+import type { Stored } from '../stored.ts';
 import { FileChanges } from './file-changes.ts';
 import { followMove } from './moves.ts';
 import { Outbox } from './outbox.ts';
@@ -37,7 +37,7 @@ export interface ReviewOptions {
   client: Client;
   chats: Chats;
   context: vscode.ExtensionContext;
-  memory: Memory;
+  stored: Stored;
   log: vscode.LogOutputChannel;
 }
 
@@ -141,7 +141,7 @@ export class Review implements vscode.Disposable {
 
   /** Brings the tabs in line with the open waits. */
   async #settle(placement?: Placement): Promise<void> {
-    const { chats, memory } = this.#options;
+    const { chats, stored } = this.#options;
     const { waits } = this;
     const ids = waits.map(({ id }) => id);
     const sessions = chats.all.map(({ current }) => current);
@@ -152,14 +152,14 @@ export class Review implements vscode.Disposable {
     this.#track(ids);
 
     // VS Code stores its tabs late, so a reload can bring back a diff that was closed.
-    if (this.#restoring) await closeReviewTabs(({ id }) => memory.get('dismissed')?.includes(id) ?? false);
+    if (this.#restoring) await closeReviewTabs(({ id }) => stored.get('dismissed')?.includes(id) ?? false);
     this.#restoring = false;
 
     const showing = reviewTabs().find((tab) => ids.includes(tab.id) && !isStray(tab));
     const closed = !showing && waits.find(({ id }) => id === this.#shown);
     if (closed) this.#dismiss(closed, true);
     if (showing && showing.id !== this.#shown) this.#dismiss(showing, false);
-    const dismissed = memory.get('dismissed') ?? [];
+    const dismissed = stored.get('dismissed') ?? [];
     const order = this.#orderOf(this.#shown);
     const at = order.indexOf(this.#shown ?? '');
     // One session's review ends before the next begins.
@@ -198,10 +198,10 @@ export class Review implements vscode.Disposable {
   }
 
   #dismiss(wait: WaitKey, on: boolean): void {
-    const { memory } = this.#options;
+    const { stored } = this.#options;
     const own = this.waitsWith(wait).map(({ id }) => id);
-    const stays = (id: string): boolean => (own.includes(id) ? on : (memory.get('dismissed')?.includes(id) ?? false));
-    memory.set('dismissed', this.waits.map(({ id }) => id).filter(stays));
+    const stays = (id: string): boolean => (own.includes(id) ? on : (stored.get('dismissed')?.includes(id) ?? false));
+    stored.set('dismissed', this.waits.map(({ id }) => id).filter(stays));
   }
 
   #track(ids: string[]): void {

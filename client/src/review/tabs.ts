@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import type { ChangeSummary, Wait } from '../../../protocol/resources.ts';
 import { documentAt } from '../host/buffers.ts';
 import { asKnownHere, columnBesideChat, isChatTab } from '../sessions/files.ts';
+import { allTabs, textOf, uriOf } from '../tabs.ts';
 
 export const PROPOSAL = 'cairn-proposal';
 export const CURRENT = 'cairn-current';
@@ -60,18 +61,8 @@ export function titleOf({ change: { operation, path, to } }: ChangeWait, positio
   return `${name} (Proposed${kind}${count > 1 ? `, ${position} of ${count}` : ''})`;
 }
 
-function uriOf(tab: vscode.Tab | undefined): vscode.Uri | undefined {
-  const input = tab?.input;
-  if (input instanceof vscode.TabInputTextDiff) return input.modified;
-  return input instanceof vscode.TabInputText ? input.uri : undefined;
-}
-
-function allTabs(): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);
-}
-
 export function fileTabs(uri: vscode.Uri): vscode.Tab[] {
-  return allTabs().filter(({ input }) => input instanceof vscode.TabInputText && String(input.uri) === String(uri));
+  return allTabs().filter((tab) => String(textOf(tab)) === String(uri));
 }
 
 export function reviewTabs(): ReviewTab[] {

@@ -7,8 +7,8 @@ import type { Patch, SessionState } from '../../../protocol/items.ts';
 import type { Run } from '../../../protocol/resources.ts';
 import type { Choices } from '../../../protocol/shell.ts';
 import type { View } from '../../../protocol/view.ts';
+import type { Stored } from '../stored.ts';
 import { asKnownHere, isOpenHere } from './files.ts';
-import type { Memory } from './memory.ts';
 import type { Roots } from './roots.ts';
 
 export const TOUR_MODEL = 'scripted/tour.yaml';
@@ -18,7 +18,7 @@ const MAX_RESUMES = 3;
 
 interface SessionParts {
   client: Client;
-  memory: Memory;
+  stored: Stored;
   roots: Roots;
   log: vscode.LogOutputChannel;
 }
@@ -26,7 +26,7 @@ interface SessionParts {
 /** The session that one chat shows. It is followed whether or not the chat is in view. */
 export class CurrentSession implements vscode.Disposable {
   readonly #client: Client;
-  readonly #memory: Memory;
+  readonly #stored: Stored;
   readonly #roots: Roots;
   readonly #log: vscode.LogOutputChannel;
   readonly #changed = new vscode.EventEmitter<void>();
@@ -42,26 +42,26 @@ export class CurrentSession implements vscode.Disposable {
   /** Fires for every patch. */
   readonly onDidProgress = this.#progressed.event;
 
-  constructor({ client, memory, roots, log }: SessionParts) {
+  constructor({ client, stored, roots, log }: SessionParts) {
     this.#roots = roots;
     this.#client = client;
-    this.#memory = memory;
+    this.#stored = stored;
     this.#log = log;
     this.#follow();
   }
 
   get id(): string | undefined {
-    return vscode.workspace.isTrusted ? this.#memory.get('session') : undefined;
+    return vscode.workspace.isTrusted ? this.#stored.get('session') : undefined;
   }
 
   /** The user's pick for the next prompt. */
   get model(): string | undefined {
-    return this.#memory.get('model');
+    return this.#stored.get('model');
   }
 
   /** What was picked before the session was created. They last until it has loaded. */
   get choices(): Choices | undefined {
-    return this.#memory.get('choices');
+    return this.#stored.get('choices');
   }
 
   /** Absent for a new session, and until the host has answered. */
@@ -75,7 +75,7 @@ export class CurrentSession implements vscode.Disposable {
 
   /** It may be no folder of the window, as for the tour or a worktree. */
   get workspace(): string {
-    const chosen = this.#memory.get('folder');
+    const chosen = this.#stored.get('folder');
     return this.state?.session.workspace ?? this.#roots.all.find((it) => it === chosen) ?? this.#roots.usual;
   }
 
@@ -88,14 +88,14 @@ export class CurrentSession implements vscode.Disposable {
   /** Shows a new session, which its first prompt will create in this folder. */
   startIn(folder: string): void {
     this.show(undefined);
-    this.#memory.set('folder', folder);
+    this.#stored.set('folder', folder);
     this.#changed.fire();
   }
 
   show(id: string | undefined): void {
     if (id === this.id) return;
-    this.#memory.set('session', id);
-    if (!id) this.#memory.set('folder', undefined);
+    this.#stored.set('session', id);
+    if (!id) this.#stored.set('folder', undefined);
     this.#follow();
   }
 
@@ -104,7 +104,7 @@ export class CurrentSession implements vscode.Disposable {
     if (sessionId) {
       await this.#client.call('session/update', { sessionId, ...choices });
     } else {
-      this.#memory.set('choices', { ...this.choices, ...choices });
+      this.#stored.set('choices', { ...this.choices, ...choices });
       this.#changed.fire();
     }
   }
@@ -124,7 +124,7 @@ export class CurrentSession implements vscode.Disposable {
   /** The tour's session may be in a hidden copy, so real work goes to a new one in the user's workspace. */
   pickModel(model: string | undefined): void {
     if (this.state?.session.model === TOUR_MODEL && model !== TOUR_MODEL) this.show(undefined);
-    this.#memory.set('model', model);
+    this.#stored.set('model', model);
     this.#changed.fire();
   }
 
@@ -151,8 +151,8 @@ export class CurrentSession implements vscode.Disposable {
   #see(view: View, patches: readonly Patch[] = []): void {
     const changed = view.state !== this.state;
     // After a reload, this folder stands in until the host has answered.
-    if (!this.#view) this.#memory.set('folder', asKnownHere(vscode.Uri.parse(view.state.session.workspace)).toString());
-    if (this.choices) this.#memory.set('choices', undefined);
+    if (!this.#view) this.#stored.set('folder', asKnownHere(vscode.Uri.parse(view.state.session.workspace)).toString());
+    if (this.choices) this.#stored.set('choices', undefined);
     this.#view = view;
     this.#progressed.fire(patches);
     if (!changed) return;

@@ -4,8 +4,8 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import type { Session } from '../../../protocol/resources.ts';
 import { requireLocalHost } from '../host/far-side.ts';
+import { readStored, store } from '../stored.ts';
 import { isOpenHere } from './files.ts';
-import { readStored, store } from './memory.ts';
 
 const Note = z.object({ id: z.string(), workspace: z.string() });
 

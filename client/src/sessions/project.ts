@@ -7,7 +7,8 @@ import { messageOf } from '../../../protocol/errors.ts';
 import type { ProjectStatus } from '../../../protocol/methods/projects.ts';
 import type { Chats } from '../chat/chats.ts';
 import { farSide } from '../host/far-side.ts';
-import type { Memory } from './memory.ts';
+import type { Stored } from '../stored.ts';
+import { allTabs, textOf } from '../tabs.ts';
 
 const SETTINGS = 'cairn-settings';
 /** What may need consent. */
@@ -34,10 +35,7 @@ export async function trustProject(client: Client, workspace: string): Promise<v
     else await client.call('project/trust', { workspace, hash: status.hash });
   } finally {
     provider.dispose();
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-    await vscode.window.tabGroups.close(
-      tabs.filter(({ input }) => input instanceof vscode.TabInputText && input.uri.scheme === SETTINGS),
-    );
+    await vscode.window.tabGroups.close(allTabs().filter((tab) => textOf(tab)?.scheme === SETTINGS));
   }
 }
 
@@ -49,20 +47,20 @@ function describe({ settings }: ProjectStatus): string {
 interface OfferParts {
   client: Client;
   chats: Chats;
-  memory: Memory;
+  stored: Stored;
   log: vscode.LogOutputChannel;
 }
 
 /** Looks when a session comes into view, so that a window that does not use Cairn starts no host. */
-export function offerTrust({ client, chats, memory, log }: OfferParts): vscode.Disposable {
+export function offerTrust({ client, chats, stored, log }: OfferParts): vscode.Disposable {
   let seen: string | undefined;
 
   async function offer(workspace: string): Promise<void> {
     if (!farSide.url && !GUARDED.some((name) => existsSync(join(vscode.Uri.parse(workspace).fsPath, name)))) return;
     const { settings, hash, trusted } = await client.call('project/status', { workspace });
-    const offered = memory.get('offeredTrust') ?? [];
+    const offered = stored.get('offeredTrust') ?? [];
     if (trusted || settings.length === 0 || offered.includes(hash)) return;
-    memory.set('offeredTrust', [...offered, hash]);
+    stored.set('offeredTrust', [...offered, hash]);
     const message = `Cairn ignores some settings in this project until you trust them.`;
     if (await vscode.window.showInformationMessage(message, 'Review Settings')) {
       await trustProject(client, workspace).catch((error: unknown) =>

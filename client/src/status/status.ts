@@ -7,8 +7,8 @@ import type { AutomationsView } from '../automations/view.ts';
 import type { Chats } from '../chat/chats.ts';
 import { pickAmong } from '../history/listing.ts';
 import { asKnownHere, isOpenHere } from '../sessions/files.ts';
-import type { Memory } from '../sessions/memory.ts';
 import type { Roots } from '../sessions/roots.ts';
+import type { Stored } from '../stored.ts';
 import { Activity, type Step } from './activity.ts';
 import { Inbox } from './inbox.ts';
 import { choose, notifyOfInbox } from './notifications.ts';
@@ -28,7 +28,7 @@ interface StatusParts {
   chats: Chats;
   automations: AutomationsView;
   roots: Roots;
-  memory: Memory;
+  stored: Stored;
   log: vscode.LogOutputChannel;
 }
 
@@ -36,13 +36,13 @@ interface Status extends vscode.Disposable {
   commands: Record<string, () => unknown>;
 }
 
-export function showStatus({ client, chats, automations, roots, memory, log }: StatusParts): Status {
+export function showStatus({ client, chats, automations, roots, stored, log }: StatusParts): Status {
   const activity = new Activity(client, roots, log);
   const inbox = new Inbox(client, log);
   const item = vscode.window.createStatusBarItem('cairn.status', vscode.StatusBarAlignment.Right);
   Object.assign(item, { name: 'Cairn', command: 'cairn.showActivity' });
 
-  const wasShown = (id = ''): boolean => memory.get('shown')?.includes(id) ?? false;
+  const wasShown = (id = ''): boolean => stored.get('shown')?.includes(id) ?? false;
   const open = (id: string): unknown => vscode.commands.executeCommand('cairn.openSession', id);
   const hasFolder = (folder: string | undefined): boolean =>
     folder !== undefined &&
@@ -96,9 +96,9 @@ export function showStatus({ client, chats, automations, roots, memory, log }: S
   }
 
   function noteShown(): void {
-    const known = memory.get('shown') ?? [];
+    const known = stored.get('shown') ?? [];
     const fresh = chats.all.flatMap(({ current: { id } }) => (id && !known.includes(id) ? id : []));
-    if (fresh.length > 0) memory.set('shown', [...known, ...fresh].slice(-MAX_REMEMBERED));
+    if (fresh.length > 0) stored.set('shown', [...known, ...fresh].slice(-MAX_REMEMBERED));
   }
 
   async function showActivity(): Promise<unknown> {

@@ -7,7 +7,7 @@ import type { MediaRoute } from '../../../protocol/resources.ts';
 import type { ShellNotifications } from '../../../protocol/shell.ts';
 import type { Chat, Chats } from '../chat/chats.ts';
 import { ask, pick } from '../prompts.ts';
-import { asLabel, asMessage, showError, tell, withProgress } from '../text.ts';
+import { asLabel, asMessage, tell, withProgress } from '../text.ts';
 
 type Action = ShellNotifications['shell/voice']['action'];
 
@@ -73,8 +73,7 @@ export function voiceCommands(client: Client, chats: Chats): Record<string, () =
     tell(now?.target === target ? `media.${route} is ${target}.` : `Saved, but ${now?.target} overrides it here.`);
   }
 
-  const command = (work: (chat: Chat) => Promise<unknown>) => (): Promise<unknown> =>
-    work(chats.active).catch(showError);
+  const command = (work: (chat: Chat) => Promise<unknown>) => (): Promise<unknown> => work(chats.active);
   const voice = (action: Action, ...needed: MediaRoute[]): (() => unknown) =>
     command(async (chat) => {
       if (!(await ensure(chat, needed))) return;

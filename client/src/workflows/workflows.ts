@@ -5,8 +5,8 @@ import type { WorkflowEntry } from '../../../protocol/methods/workflows.ts';
 import type { Chats } from '../chat/chats.ts';
 import { pick } from '../prompts.ts';
 import { TOUR_MODEL } from '../sessions/current.ts';
-import { asKnownHere, openFile } from '../sessions/files.ts';
-import { asLabel, count, showError, warn } from '../text.ts';
+import { asKnownHere } from '../sessions/files.ts';
+import { asLabel, count, warn } from '../text.ts';
 import { Checks, type CheckParts } from './checks.ts';
 import { asGiven, isWorkflow } from './files.ts';
 import { askParams } from './params.ts';
@@ -57,7 +57,7 @@ export function openWorkflows(parts: CheckParts & { chats: Chats }): Workflows {
     const { name, uri, problem, params: wanted } = row.entry;
     if (problem) {
       warn(problem);
-      return openFile(workspace, vscode.Uri.parse(uri).fsPath);
+      return vscode.commands.executeCommand('vscode.open', asKnownHere(vscode.Uri.parse(uri)));
     }
     const params = await askParams(name, wanted);
     if (params) await start((model) => client.call('workflow/run', { workspace, name, params, model }));
@@ -109,9 +109,9 @@ export function openWorkflows(parts: CheckParts & { chats: Chats }): Workflows {
   );
   return {
     commands: {
-      runWorkflow: (file?: unknown) => (file instanceof vscode.Uri ? runFile(file) : runListed()).catch(showError),
-      replayWorkflow: (...given: Parameters<typeof replay>) => replay(...given).catch(showError),
-      newWorkflow: () => newWorkflow(home).catch(showError),
+      runWorkflow: (file?: unknown) => (file instanceof vscode.Uri ? runFile(file) : runListed()),
+      replayWorkflow: replay,
+      newWorkflow: () => newWorkflow(home),
     },
     dispose: () => all.dispose(),
   };

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { readPages } from '../../../protocol/pages.ts';
 import type { AutomationsRoute } from '../../../protocol/shell.ts';
 import { Button, Icon } from '../controls.tsx';
-import { readPages, useLoaded } from '../load.ts';
+import { useLoaded } from '../load.ts';
 import { usePorts } from '../ports.ts';
 import { Problem } from '../problem.tsx';
 import { nameOf } from '../uris.ts';

@@ -2,8 +2,9 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Automation, Occurrence } from '../../../protocol/methods/automations.ts';
+import { readPages } from '../../../protocol/pages.ts';
 import { Button, Icon, Verbatim } from '../controls.tsx';
-import { readPages, useLoaded, useWhenSeen } from '../load.ts';
+import { useLoaded, useWhenSeen } from '../load.ts';
 import { Markdown } from '../markdown/markdown.tsx';
 import { usePorts } from '../ports.ts';
 import { Message, Problem } from '../problem.tsx';

@@ -4,6 +4,7 @@ import { useState } from 'preact/hooks';
 import { ageOf } from '../../../protocol/age.ts';
 import type { CoreBlock } from '../../../protocol/methods/blocks.ts';
 import type { Memory } from '../../../protocol/methods/memory.ts';
+import { readPages } from '../../../protocol/pages.ts';
 import { watchMemory } from '../../../protocol/watch.ts';
 import { Button, takeFocus, Verbatim } from '../controls.tsx';
 import { usePorts } from '../ports.ts';
@@ -12,7 +13,7 @@ import { useAttempt } from '../state.ts';
 import { NoFolder } from '../welcome.tsx';
 import { Notes } from './changes.tsx';
 import { Form } from './dialog.tsx';
-import { readPages, useChanges, useLoaded } from '../load.ts';
+import { useChanges, useLoaded } from '../load.ts';
 
 /** A session brings the memory of its agent too. */
 interface Whose {

@@ -1,9 +1,10 @@
 // The sessions of the sidebar, kept current.
 import type { Client } from '../../../protocol/client.ts';
 import type { Params } from '../../../protocol/methods.ts';
+import { readPages } from '../../../protocol/pages.ts';
 import type { Session } from '../../../protocol/resources.ts';
 import { usePorts } from '../ports.ts';
-import { readPages, useWhenSeen } from '../load.ts';
+import { useWhenSeen } from '../load.ts';
 
 export const projectOf = ({ worktreeOf, workspace }: Session): string => worktreeOf ?? workspace;
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { Choices } from '../../../protocol/shell.ts';
+import { Choices } from '../../protocol/shell.ts';
 
 const Remembered = z
   .object({
@@ -18,7 +18,7 @@ const Remembered = z
 type Remembered = z.infer<typeof Remembered>;
 
 /** What a window, or a chat's tab, remembers. VS Code stores workspace state late, and a reload can lose the last of it. */
-export class Memory {
+export class Stored {
   readonly #path: string;
   readonly #values: Remembered;
 
