@@ -1,4 +1,5 @@
 // The host's sight of unsaved text. To the host a document is open only while it is dirty: it reads the rest from disk.
+import { readFile } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import type { EditorParams, EditorResult } from '../../../protocol/editor.ts';
 
@@ -48,6 +49,13 @@ function toProtocol({ range: { start, end }, text }: vscode.TextDocumentContentC
 
 export function documentAt(uri: vscode.Uri): vscode.TextDocument | undefined {
   return vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+}
+
+/** Undefined for a file that has gone, or is no longer text. */
+export function textOnDisk({ uri, encoding }: vscode.TextDocument): Promise<string | undefined> {
+  return readFile(uri.fsPath)
+    .then((bytes) => vscode.workspace.decode(bytes, { encoding }))
+    .catch(() => undefined);
 }
 
 /** A buffer has one line ending throughout. The host gives a file its own endings back. */

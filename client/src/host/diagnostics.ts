@@ -1,14 +1,14 @@
 // Answers `editor/errors`. The host tells the model of each error that is in the answer after its edits and was not
 // in the one before, so a file whose earlier errors are unknown is left out afterwards.
 import { EventEmitter, once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import type { EditorParams, EditorResult } from '../../../protocol/editor.ts';
 import { asKnownHere } from '../sessions/files.ts';
 import { allTabs, textOf } from '../tabs.ts';
-import { documentAt, sameLines } from './buffers.ts';
+import { documentAt, sameLines, textOnDisk } from './buffers.ts';
 import { askTypeScript, isForTypeScript } from './typescript.ts';
 
 /** For an editor to load a file that changed on disk, and again for a language server to report on it. */
@@ -147,8 +147,8 @@ export class Diagnostics implements vscode.Disposable {
 
   /** The host writes to disk, and the editor follows when its watcher tells it. */
   async #loaded(document: vscode.TextDocument): Promise<void> {
-    if (document.isDirty || !existsSync(document.uri.fsPath)) return;
-    const text = await vscode.workspace.decode(readFileSync(document.uri.fsPath), { encoding: document.encoding });
+    const text = document.isDirty ? undefined : await textOnDisk(document);
+    if (text === undefined) return;
     await this.#until(() => document.isDirty || sameLines(document.getText(), text), ANSWER_MS);
   }
 

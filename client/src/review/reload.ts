@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { documentAt, sameLines, textOnDisk } from '../host/buffers.ts';
 import { asKnownHere } from '../sessions/files.ts';
 
 /** VS Code's `EditorActivation.PRESERVE`: the active group stays the active one. */
@@ -11,7 +12,11 @@ const PRESERVE = 3;
  */
 export async function reloadInView(uri: string): Promise<void> {
   const file = asKnownHere(vscode.Uri.parse(uri));
-  if (file.scheme !== 'file') return;
+  const document = documentAt(file);
+  if (file.scheme !== 'file' || !document) return;
+  // Opening also brings back a tab that the user is just leaving, so it is done only where it is needed.
+  const written = await textOnDisk(document);
+  if (written !== undefined && sameLines(written, document.getText())) return;
   for (const { activeTab: tab, viewColumn } of vscode.window.tabGroups.all) {
     if (!(tab?.input instanceof vscode.TabInputText) || tab.isDirty || String(tab.input.uri) !== String(file)) continue;
     const options = { forceReload: true, preserveFocus: true, activation: PRESERVE };
