@@ -69,9 +69,7 @@ async function openReadingLab() {
   return { lab, client, read };
 }
 
-describe('a step', function () {
-  this.timeout(600_000);
-
+describe('a step', () => {
   it('late in a session', async () => {
     const { read } = await openReadingLab();
     await read(200);
@@ -91,9 +89,7 @@ describe('a step', function () {
   });
 });
 
-describe('the host', function () {
-  this.timeout(600_000);
-
+describe('the host', () => {
   it('over 1,000 runs', async () => {
     const { lab, read } = await openReadingLab();
     const resident = () => Number(execFileSync('ps', ['-o', 'rss=', '-p', String(hostPid(lab.home))])) / 1024;
@@ -107,9 +103,7 @@ describe('the host', function () {
   });
 });
 
-describe('a checkpoint', function () {
-  this.timeout(600_000);
-
+describe('a checkpoint', () => {
   it('of 50,000 files, one of which has changed', async () => {
     const [workTree, home] = [scratchFolder(), scratchFolder()];
     writeFiles(workTree, Object.fromEntries(range(50_000).map((at) => [`d${at % 500}/f${at}.ts`, `// ${at}\n`])));

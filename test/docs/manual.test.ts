@@ -41,7 +41,7 @@ async function checkEach(examples, check) {
 describe('the manual', () => {
   describe('and the command line', () => {
     let program;
-    before(async () => (program = await loadProgram()));
+    before(() => (program = loadProgram()));
 
     async function checkScript({ text }) {
       for (const [name, ...args] of commandsIn(text)) if (name === 'cairn') await checkArguments(program, args);

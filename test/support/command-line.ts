@@ -1,28 +1,17 @@
 // The real parser of the command line, with nothing behind it.
-import { globSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { Command } from 'commander';
 import { forEachChild, parse } from 'unbash';
 import { Destination } from '../../server/src/cli/destination.ts';
+import { programOf } from '../../server/src/cli/program.ts';
 import { ROOT } from './homes.ts';
 
 const PARSED = new Error('The line was parsed, and its action was next.');
 
-export async function loadProgram() {
-  const program = new Command('cairn')
-    .version('0')
-    .enablePositionalOptions()
-    .exitOverride()
-    .configureOutput({ writeOut() {}, writeErr() {} })
-    .hook('preAction', () => {
-      throw PARSED;
-    });
-  const folder = join(ROOT, 'server/src/cli/commands');
-  for (const file of globSync(['*.ts', '*/index.ts'], { cwd: folder })) {
-    for (const [name, add] of Object.entries(await import(pathToFileURL(join(folder, file)).href)))
-      if (name.startsWith('add')) add(program, {});
-  }
+export function loadProgram() {
+  const program = programOf({ host: { runtime: join(ROOT, 'dist/server') } }).hook('preAction', () => {
+    throw PARSED;
+  });
+  for (const command of everyCommand(program)) command.configureOutput({ writeOut() {}, writeErr() {} });
   new Destination().attach(program);
   return program;
 }

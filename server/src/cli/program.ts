@@ -32,38 +32,15 @@ import { addWaits } from './commands/waits.ts';
 import { addWorkflow } from './commands/workflow/index.ts';
 import { examples, type Context } from './context.ts';
 
-const COMMANDS = [
-  addChat,
-  addRun,
-  addWaits,
-  addApprove,
-  addDeny,
-  addAnswer,
-  addAttach,
-  addSessions,
-  addWorkflow,
-  addAutomations,
-  addInbox,
-  addMemory,
-  addBackground,
-  addModels,
-  addMedia,
-  addAgents,
-  addTools,
-  addServers,
-  addPlugins,
-  addConfig,
-  addTrust,
-  addDoctor,
-  addAcp,
-  addMcpServer,
-  addServe,
-  addTokens,
-  addLogin,
-  addFleet,
-  addHost,
-  addRpc,
-];
+/** By their headings in the help. */
+const COMMANDS = {
+  'Work:': [addChat, addRun, addWaits, addApprove, addDeny, addAnswer, addAttach],
+  'Look back:': [addSessions, addInbox, addMemory, addBackground],
+  'Automate:': [addWorkflow, addAutomations, addFleet],
+  'Voice and pictures:': [addMedia],
+  'Set up:': [addModels, addAgents, addTools, addServers, addPlugins, addConfig, addTrust, addDoctor],
+  'Connect:': [addAcp, addMcpServer, addServe, addTokens, addLogin, addHost, addRpc],
+};
 
 /** With the first word typed, the commands after the one that it names are left out: declaring all takes a while. */
 export function programOf(context: Context, firstWord?: string): Command {
@@ -74,9 +51,12 @@ export function programOf(context: Context, firstWord?: string): Command {
     .showHelpAfterError('Add --help for the usage.')
     .addHelpText('after', examples('cairn chat', 'cairn run "Fix the failing test"'))
     .exitOverride();
-  for (const add of COMMANDS) {
-    add(program, context);
-    if (program.commands.some((command) => command.name() === firstWord)) break;
+  for (const [heading, group] of Object.entries(COMMANDS)) {
+    program.commandsGroup(heading);
+    for (const add of group) {
+      add(program, context);
+      if (program.commands.some((command) => command.name() === firstWord)) return program;
+    }
   }
   return program;
 }

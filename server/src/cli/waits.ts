@@ -1,20 +1,14 @@
 // Finding and showing what a run waits for.
 import type { Client } from '../../../protocol/client.ts';
 import type { Answer } from '../../../protocol/methods/waits.ts';
+import { allItems } from '../../../protocol/pages.ts';
 import type { Wait } from '../../../protocol/resources.ts';
 import type { Printer, Style } from './output.ts';
 
 const DIFF_STYLES: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
 
-export async function listWaits(client: Client, workspace?: string): Promise<Wait[]> {
-  const waits: Wait[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await client.call('wait/list', { workspace, cursor });
-    waits.push(...page.items);
-    cursor = page.next;
-  } while (cursor);
-  return waits;
+export function listWaits(client: Client, workspace?: string): Promise<Wait[]> {
+  return allItems((page) => client.call('wait/list', { workspace, ...page }));
 }
 
 export function showDiff(output: Printer, diff: string): void {

@@ -1,9 +1,12 @@
-import { text } from 'node:stream/consumers';
 import { CairnError } from '../../../../protocol/errors.ts';
 import { examples, type AddCommand } from '../context.ts';
 import { followRun, withFollowFlags, type FollowFlags } from '../follow-run.ts';
 import { readPiped } from '../piped.ts';
+import { readText } from '../read-import.ts';
 import { startRun, withRunFlags, type RunFlags } from '../run-flags.ts';
+
+/** The host counts characters, and has the lower limit. */
+const MAX_PROMPT_MEGABYTES = 16;
 
 interface Flags extends RunFlags, FollowFlags {
   prompt?: string;
@@ -50,7 +53,9 @@ async function promptOf(argument: string | undefined, flags: Flags): Promise<str
     throw new CairnError('invalid_params', 'Give the prompt once: as an argument, or with --prompt.');
   }
   const prompt =
-    argument ?? flags.prompt ?? (process.stdin.isTTY || flags.stdin === false ? '' : await text(process.stdin));
+    argument ??
+    flags.prompt ??
+    (process.stdin.isTTY || flags.stdin === false ? '' : await readText('-', MAX_PROMPT_MEGABYTES));
   if (prompt.trim()) return prompt;
   throw new CairnError('invalid_params', 'Give a prompt, as in: cairn run "Fix the failing test"');
 }
