@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { quickGlob } from '../globs.ts';
 import { Failure, Id, Session, Time, Usage } from '../resources.ts';
 import { Empty, once, page, paging, WorkspaceUri, type Method } from './define.ts';
 
@@ -63,7 +64,11 @@ export const EventTrigger = z.discriminatedUnion('kind', [
   }),
   z.strictObject({
     kind: z.literal('files'),
-    globs: z.array(z.string().min(1).max(500)).min(1).max(20).describe('In the workspace, such as docs/**/*.md'),
+    globs: z
+      .array(z.string().min(1).max(500).check(quickGlob))
+      .min(1)
+      .max(20)
+      .describe('In the workspace, such as docs/**/*.md'),
   }),
 ]);
 export type EventTrigger = z.infer<typeof EventTrigger>;

@@ -20,7 +20,7 @@ describe('cairn memory blocks', () => {
     );
     for (const [args, input, cause] of [
       [['set', 'project'], '', /To empty the block/],
-      [['set', 'project'], Buffer.from('\uFEFFa', 'utf16le'), /not UTF-8/],
+      [['set', 'project'], Buffer.from('café', 'latin1'), /not UTF-8/],
       [['show', 'usr'], '', /Did you mean "user"/],
       [['append', 'user', 'x', '--expires', 'soon'], '', /"soon" is unclear/],
     ]) {

@@ -9,14 +9,16 @@ import { scratchFolder } from '../support/scratch.ts';
 
 describe('a text that a command reads', () => {
   for (const [name, read] of Object.entries({ 'a prompt': readText, 'a list of repositories': readForDispatch })) {
-    it(`as ${name} loses its BOM, and is refused when it is UTF-16 or too large`, async () => {
+    it(`as ${name} loses its BOM, may be UTF-16, and is refused when it is Latin-1 or too large`, async () => {
       const folder = scratchFolder({
         bom: '\uFEFFcafé',
         wide: Buffer.from('\uFEFFcafé', 'utf16le'),
+        latin: Buffer.from('café', 'latin1'),
         large: 'a'.repeat(2 ** 20 + 1),
       });
       assert.equal(await read(join(folder, 'bom')), 'café');
-      await assert.rejects(async () => read(join(folder, 'wide')), /wide.* is not UTF-8 text\. Save it as UTF-8/);
+      assert.equal(await read(join(folder, 'wide')), 'café');
+      await assert.rejects(async () => read(join(folder, 'latin')), /latin.* is not UTF-8 text\. Save it as UTF-8/);
       await assert.rejects(async () => read(join(folder, 'large')), /large.* over .*1 MB/);
     });
   }

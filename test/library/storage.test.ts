@@ -101,14 +101,14 @@ describe('a stored agent', () => {
       // As a disk that ignores letter case would find it.
       'mac/..%2FA%2FB.json': saved,
       'bom.json': `\uFEFF${saved.replaceAll('\n', '\r\n')}`,
-      'wide.json': Buffer.from(`\uFEFF${saved}`, 'utf16le'),
+      'latin.json': Buffer.from(saved.replace('tea', 'thé'), 'latin1'),
       'half.json': saved.slice(0, 200),
       'newer.json': saved.replace('"version": 1', '"version": 2'),
     });
     const loadFile = (name) => there.keep(Agent.loadFile(here.path(name), { ...there.where, id: 'copy' }));
     assert.equal((await (await loadFile('bom.json')).getMemory('notes')).content, 'Likes tea.');
     await assert.rejects(loadFile('half.json'), /half\.json cannot be read as JSON/);
-    await assert.rejects(loadFile('wide.json'), /wide\.json cannot be read as JSON in UTF-8/);
+    await assert.rejects(loadFile('latin.json'), /latin\.json is not UTF-8 text/);
     await assert.rejects(loadFile('newer.json'), /A newer Cairn saved/);
     const namesake = here.agent({ id: '../A/B', storage: { type: 'json', folder: here.path('mac') } });
     await assert.rejects(namesake.save(), /holds the agent "..\/a\/b"/);

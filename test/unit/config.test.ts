@@ -131,10 +131,11 @@ describe('config', () => {
       `commands: {allow: [${'ls,'.repeat(1001)}]}`,
       ':1: commands.allow may have at most 1000 entries.',
     ],
+    ['a huge glob', `files: {secrets: [${'x'.repeat(1001)}]}`, ':1: files.secrets[0] is over 1000 characters.'],
     [
-      'a huge glob',
-      `files: {secrets: [${'x'.repeat(1001)}]}`,
-      ':1: files.secrets[0] may have at most 1000 characters.',
+      'a glob that could stall the host',
+      `files: {secrets: [${'a*'.repeat(6)}]}`,
+      ':1: files.secrets[0] has over 5 stars',
     ],
     ['a huge file', '#'.repeat(2 ** 20 + 1), ' cannot be read: it is over the limit of 1 MB.'],
   ]) {

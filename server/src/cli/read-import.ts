@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { CairnError, messageOf } from '../../../protocol/errors.ts';
+import { NOT_TEXT, savedText } from '../../../protocol/saved-text.ts';
 
 /** A file's bytes, or with none or with -, those of stdin. */
 export async function readImport(file: string | undefined, checkSize: (bytes: number) => void): Promise<Buffer> {
@@ -22,11 +23,9 @@ export async function readImport(file: string | undefined, checkSize: (bytes: nu
 }
 
 export function decode(bytes: Uint8Array, name: string): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new CairnError('invalid_params', `${name} is not UTF-8 text. Save it as UTF-8.`, { cause });
-  }
+  const text = savedText(bytes);
+  if (text === undefined) throw new CairnError('invalid_params', `${name} is ${NOT_TEXT}.`);
+  return text;
 }
 
 /** A file's text, or with -, that of stdin. */

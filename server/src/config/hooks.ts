@@ -1,12 +1,13 @@
 // Commands that run around tool calls and at a run's end, as config spells them.
 import * as z from 'zod';
+import { quickGlob } from '../../../protocol/globs.ts';
 import { Text } from './values.ts';
 
 const MAX_HOOKS = 50;
 const MAX_SECONDS = 3600;
 
 const OneOrMore = z
-  .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(Text.max(200)).min(1))
+  .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(Text.max(200).check(quickGlob)).min(1))
   .meta({ type: ['string', 'array'] });
 
 const EndHook = z.strictObject({

@@ -1,5 +1,6 @@
 import { isAbsolute } from 'node:path';
 import * as z from 'zod';
+import { quickGlob } from '../../../protocol/globs.ts';
 import { ProviderDraft } from '../../../protocol/methods/models.ts';
 import { FolderAccess } from '../../../protocol/resources.ts';
 import { HookSettings, type Guard, type Hook } from './hooks.ts';
@@ -13,7 +14,6 @@ import { PluginSettings } from './plugins.ts';
 import { Count, ModelName, Text } from './values.ts';
 
 const MAX_RULES = 1000;
-const MAX_GLOB_CHARACTERS = 1000;
 
 function isEncoding(name: string): boolean {
   try {
@@ -69,7 +69,7 @@ export const ConfigLayer = z
           'For files with no BOM: a WHATWG name, such as `windows-1252`. `utf-8` by default.',
         ),
         secrets: z
-          .array(Text.max(MAX_GLOB_CHARACTERS))
+          .array(Text.check(quickGlob))
           .max(MAX_RULES)
           .describe('More files that ask before being read, as globs.'),
         extra_folders: z

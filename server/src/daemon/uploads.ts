@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Link } from '../../../protocol/client.ts';
 import { CairnError, messageOf } from '../../../protocol/errors.ts';
+import { NOT_TEXT, savedText } from '../../../protocol/saved-text.ts';
 import type { FileReference, GivenFile } from '../../../protocol/methods/runs.ts';
 
 /** As much as the host takes with one message. */
@@ -48,7 +49,8 @@ async function read(
     if ((stats?.size ?? Buffer.byteLength(open ?? '')) > room)
       throw new CairnError('too_large', `The attachments are over ${MAX_MEGABYTES} MB together. Attach fewer.`);
     if (open === undefined && !lines) return { name, bytes: await readFile(path) };
-    const text = open ?? new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path));
+    const text = open ?? savedText(await readFile(path));
+    if (text === undefined) throw new Error(`it is ${NOT_TEXT}`);
     if (!lines) return { name, bytes: Buffer.from(BOM + text) };
     const chosen = text.split(/\r\n?|\n/).slice(lines.first - 1, lines.last);
     return { name: `${name}:${lines.first}-${lines.last}`, bytes: Buffer.from(BOM + chosen.join('\n')) };

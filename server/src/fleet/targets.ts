@@ -1,9 +1,9 @@
 // From what the user names to the repositories of a dispatch.
-import { isUtf8 } from 'node:buffer';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CairnError, messageOf } from '../../../protocol/errors.ts';
+import { NOT_TEXT, savedText } from '../../../protocol/saved-text.ts';
 import { checkRef, checkRepository, isRemote } from './addresses.ts';
 import type { Git } from './git.ts';
 
@@ -32,9 +32,9 @@ interface Named {
 export function readText(file: string): string {
   try {
     if (statSync(file).size > MAX_FILE_BYTES) throw new Error('It is over the limit of 1 MB.');
-    const bytes = readFileSync(file);
-    if (!isUtf8(bytes)) throw new Error('It is not UTF-8 text. Save it as UTF-8.');
-    return new TextDecoder().decode(bytes);
+    const text = savedText(readFileSync(file));
+    if (text === undefined) throw new Error(`It is ${NOT_TEXT}.`);
+    return text;
   } catch (cause) {
     throw new CairnError('invalid_params', `Cannot read ${file}. ${messageOf(cause)}`, { cause });
   }

@@ -5,6 +5,7 @@ import { dirname } from 'node:path';
 import * as z from 'zod';
 import type { Client } from '../../../protocol/client.ts';
 import { CairnError, messageOf } from '../../../protocol/errors.ts';
+import { NOT_TEXT, savedText } from '../../../protocol/saved-text.ts';
 import { AGENT_FILE_VERSION, AgentFile } from '../../../protocol/methods/agents.ts';
 
 /** Indented, a file is larger than what the host gave. */
@@ -40,11 +41,13 @@ export async function readAgentFile(path: string): Promise<AgentFile | undefined
   const stats = await stat(path).catch(() => undefined);
   if (!stats?.isFile()) throw new CairnError('not_found', `There is no file ${path}. Save the agent first.`);
   if (stats.size > MAX_BYTES) throw new CairnError('too_large', `${path} is over 256 MB, which no saved agent is.`);
+  const text = savedText(await readFile(path));
+  if (text === undefined) throw new CairnError('invalid_params', `${path} is ${NOT_TEXT}.`);
   let json: unknown;
   try {
-    json = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path)));
+    json = JSON.parse(text);
   } catch (cause) {
-    throw new CairnError('invalid_params', `${path} cannot be read as JSON in UTF-8: ${messageOf(cause)}.`, { cause });
+    throw new CairnError('invalid_params', `${path} cannot be read as JSON: ${messageOf(cause)}.`, { cause });
   }
   const head = Head.safeParse(json).data;
   if (!head) return undefined;

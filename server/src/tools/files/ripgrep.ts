@@ -1,6 +1,7 @@
 // What search and list_files share: which files count, and how ripgrep is run.
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
+import { whyTooSlow } from '../../../../protocol/globs.ts';
 import type { ToolContext } from '../../agent/tool.ts';
 import { headOf } from '../../text/cap.ts';
 import { attempt } from '../../workspace/fs-errors.ts';
@@ -10,8 +11,6 @@ import { WorkspaceError, type Place } from '../../workspace/workspace.ts';
 import { missing } from './missing.ts';
 
 const TIMEOUT_SECONDS = 30;
-const MAX_GLOB_CHARACTERS = 1000;
-const MAX_STARS_IN_NAME = 5;
 const MAX_ERROR_CHARACTERS = 1000;
 const MAX_RESULT_CHARACTERS = 40_000;
 
@@ -26,24 +25,10 @@ function inRepository(path: string): boolean {
   return existsSync(join(path, '.git')) || (dirname(path) !== path && inRepository(dirname(path)));
 }
 
-/** A glob becomes a regular expression, whose time for a name has the power of the stars in that name's part. */
-function refuseSlow(glob: string): void {
-  if (glob.length > MAX_GLOB_CHARACTERS) {
-    throw new WorkspaceError(`The glob is over ${MAX_GLOB_CHARACTERS} characters. Give a shorter one.`);
-  }
-  const stars = (text: string): number => text.match(/\*+/g)?.length ?? 0;
-  // Of the choices in braces, only one counts.
-  const worst = glob.replaceAll(/\{([^{}]*)\}/g, (_, list: string) =>
-    '*?'.repeat(Math.max(...list.split(',').map(stars))),
-  );
-  if (worst.split('/').some((name) => stars(name) > MAX_STARS_IN_NAME)) {
-    throw new WorkspaceError(`A name in the glob has over ${MAX_STARS_IN_NAME} stars. Give a simpler one.`);
-  }
-}
-
 /** Ripgrep's own `--glob` would override .gitignore. A glob with no slash is matched against names. */
 async function globFilter(glob: string): Promise<(paths: string[]) => boolean> {
-  refuseSlow(glob);
+  const problem = whyTooSlow(glob);
+  if (problem) throw new WorkspaceError(`The glob ${problem}.`);
   const { globTest } = await import('../../workspace/globs.ts');
   const pattern = glob.replace(/^!/, '');
   const matches = globTest([pattern.includes('/') ? pattern : `**/${pattern}`]);
