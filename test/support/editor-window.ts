@@ -94,7 +94,7 @@ function quickInputOf(page) {
     command: (title) => fromPalette(`>${title}`, title),
     async openFile(path) {
       await fromPalette(path, basename(path));
-      await page.locator(`.monaco-editor.focused[data-uri$="/${basename(path)}"]`).waitFor();
+      await page.locator(`.editor-instance > .monaco-editor[data-uri$="/${basename(path)}"]`).waitFor();
     },
     /** Until its quick pick has gone, that holds on to the focus. */
     async pick(text) {
@@ -113,6 +113,8 @@ function quickInputOf(page) {
 }
 
 export function drive(page) {
+  const chat = chatIn(page, '[src*=webviewView]');
+
   /** A drawn line of the diff's `original` or `modified` side, or of a `plain` editor. */
   function line(side, text) {
     const editor = side === 'plain' ? '.editor-instance > .monaco-editor' : `.monaco-diff-editor .editor.${side}`;
@@ -127,11 +129,15 @@ export function drive(page) {
 
   return {
     page,
-    ...chatIn(page, '[src*=webviewView]'),
+    ...chat,
     /** The chat of the one editor tab in view. */
     inTab: chatIn(page, ':not([src*=webviewView])'),
     ...quickInputOf(page),
-    openChat: () => page.locator('.activitybar').getByRole('tab', { name: 'Cairn' }).click(),
+    /** A chat takes the focus when it has loaded, from whatever has it by then. */
+    async openChat() {
+      await page.locator('.activitybar').getByRole('tab', { name: 'Cairn' }).click();
+      await chat.panel.locator('#root > *').first().waitFor();
+    },
     /** The first, since there may be two while one gives way to the next. */
     tab: (hasText) => page.locator('.tabs-container .tab', { hasText }).first(),
     titleButton: (name) =>
