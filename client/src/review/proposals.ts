@@ -9,7 +9,18 @@ import { documentAt, sameLines } from '../host/buffers.ts';
 import { bytesOf, VirtualFiles } from '../virtual-files.ts';
 import { contentOf } from './moves.ts';
 import type { Draft, Outbox } from './outbox.ts';
-import { activeProposal, CURRENT, keyOf, moveOf, PROPOSAL, sidesOf, type ChangeWait, type WaitKey } from './tabs.ts';
+import {
+  activeProposal,
+  CURRENT,
+  keyOf,
+  moveOf,
+  PROPOSAL,
+  reviewTabs,
+  sidesOf,
+  type ChangeWait,
+  type ReviewTab,
+  type WaitKey,
+} from './tabs.ts';
 
 export class Proposals extends VirtualFiles implements vscode.FileSystemProvider, vscode.Disposable {
   readonly #client: Client;
@@ -21,6 +32,7 @@ export class Proposals extends VirtualFiles implements vscode.FileSystemProvider
   readonly #incoming = new Map<string, Draft>();
   readonly #registrations: vscode.Disposable;
   #clock = Date.now();
+  #saving = Promise.resolve();
 
   /** Fires when a `refresh` that had to be put off can be repeated. */
   readonly onDidOutdate = this.#outdated.event;
@@ -39,7 +51,7 @@ export class Proposals extends VirtualFiles implements vscode.FileSystemProvider
         ({ uri }) => uri.scheme === PROPOSAL && this.#incoming.has(keyOf(uri).id) && this.#reload(uri),
       ),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.#closed(uri)),
-      vscode.window.onDidChangeActiveTextEditor(() => keepClean()),
+      vscode.window.onDidChangeActiveTextEditor(() => this.#keepClean()),
     );
     for (const document of vscode.workspace.textDocuments) void this.#opened(document);
   }
@@ -66,6 +78,20 @@ export class Proposals extends VirtualFiles implements vscode.FileSystemProvider
         this.#reload(current);
       }
       return conflict;
+    }
+  }
+
+  /** VS Code asks about a tab that is still being saved, and calls a document clean as soon as an earlier save ends. */
+  async closeTabs(matches: (tab: ReviewTab) => boolean): Promise<void> {
+    // Closing a tab may renumber the groups, and with that the other tabs' handles.
+    for (;;) {
+      if (reviewTabs().some(matches)) await this.#saving;
+      const found = reviewTabs().find(matches);
+      if (!found) return;
+      // Another extension may have edited a proposal in the background.
+      const document = documentAt(found.uri);
+      if (found.tab.isDirty || document?.isDirty) await document?.save();
+      if (!(await vscode.window.tabGroups.close(found.tab, true))) return;
     }
   }
 
@@ -122,7 +148,14 @@ export class Proposals extends VirtualFiles implements vscode.FileSystemProvider
         this.#outbox.put(key, amended);
       }
     }
-    keepClean();
+    this.#keepClean();
+  }
+
+  #keepClean(): void {
+    const uri = activeProposal();
+    if (!uri || !documentAt(uri)?.isDirty) return;
+    const save = vscode.commands.executeCommand('workbench.action.files.saveWithoutFormatting');
+    this.#saving = Promise.allSettled([this.#saving, save]).then(() => {});
   }
 
   #closed(uri: vscode.Uri): void {
@@ -154,11 +187,4 @@ export class Proposals extends VirtualFiles implements vscode.FileSystemProvider
 
   /** Each edit is in the outbox before it is saved. */
   writeFile(): void {}
-}
-
-function keepClean(): void {
-  const uri = activeProposal();
-  if (uri && documentAt(uri)?.isDirty) {
-    void vscode.commands.executeCommand('workbench.action.files.saveWithoutFormatting');
-  }
 }

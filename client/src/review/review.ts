@@ -13,7 +13,6 @@ import { Outbox } from './outbox.ts';
 import { Proposals } from './proposals.ts';
 import { reloadInView } from './reload.ts';
 import {
-  closeReviewTabs,
   columnForReview,
   fileOf,
   isChange,
@@ -147,12 +146,14 @@ export class Review implements vscode.Disposable {
     const sessions = chats.all.map(({ current }) => current);
     // Until a session has loaded, a diff that a reload brought back may be one of its own.
     if (sessions.some(({ id, state }) => id && !state)) {
-      return closeReviewTabs((tab) => !ids.includes(tab.id) && !sessions.some(({ id }) => id === tab.sessionId));
+      return this.#proposals.closeTabs(
+        (tab) => !ids.includes(tab.id) && !sessions.some(({ id }) => id === tab.sessionId),
+      );
     }
     this.#track(ids);
 
     // VS Code stores its tabs late, so a reload can bring back a diff that was closed.
-    if (this.#restoring) await closeReviewTabs(({ id }) => stored.get('dismissed')?.includes(id) ?? false);
+    if (this.#restoring) await this.#proposals.closeTabs(({ id }) => stored.get('dismissed')?.includes(id) ?? false);
     this.#restoring = false;
 
     const showing = reviewTabs().find((tab) => ids.includes(tab.id) && !isStray(tab));
@@ -183,7 +184,7 @@ export class Review implements vscode.Disposable {
       }
     }
     this.#describeToMenus();
-    await closeReviewTabs((tab) => !ids.includes(tab.id) || isStray(tab));
+    await this.#proposals.closeTabs((tab) => !ids.includes(tab.id) || isStray(tab));
   }
 
   #bySession(): ChangeWait[][] {
@@ -232,7 +233,7 @@ export class Review implements vscode.Disposable {
     const title = titleOf(wait, order.indexOf(wait.id) + 1, order.length);
     await vscode.commands.executeCommand('vscode.diff', current, proposal, title, { ...placement, preview: false });
     this.#adopt(wait);
-    await closeReviewTabs(({ id }) => id !== wait.id);
+    await this.#proposals.closeTabs(({ id }) => id !== wait.id);
   }
 
   #adopt(wait: ChangeWait): void {

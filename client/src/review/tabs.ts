@@ -2,7 +2,6 @@
 import { basename, isAbsolute } from 'node:path';
 import * as vscode from 'vscode';
 import type { ChangeSummary, Wait } from '../../../protocol/resources.ts';
-import { documentAt } from '../host/buffers.ts';
 import { asKnownHere, columnBesideChat, isChatTab } from '../sessions/files.ts';
 import { allTabs, textOf, uriOf } from '../tabs.ts';
 
@@ -80,16 +79,6 @@ export function isStray({ tab }: ReviewTab): boolean {
 export function activeProposal(): vscode.Uri | undefined {
   const uri = uriOf(vscode.window.tabGroups.activeTabGroup.activeTab);
   return uri?.scheme === PROPOSAL ? uri : undefined;
-}
-
-export async function closeReviewTabs(matches: (tab: ReviewTab) => boolean): Promise<void> {
-  // Closing a tab may renumber the groups, and with that the other tabs' handles.
-  for (let found; (found = reviewTabs().find(matches));) {
-    // Another extension may have edited a proposal in the background. A dirty one would ask to be saved.
-    const document = documentAt(found.uri);
-    if (document?.isDirty) await document.save();
-    if (!(await vscode.window.tabGroups.close(found.tab, true))) return;
-  }
 }
 
 /** Beside the editor that the user may be typing in, unless they are known to be elsewhere. */
