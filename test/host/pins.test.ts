@@ -46,7 +46,7 @@ describe('pins', () => {
       code: 'invalid_params',
       message: /"effort".*reasoningEffort/,
     });
-    await assert.rejects(lab.run({ pins: { reasoningEffort: 'max' } }), { message: /reasoningEffort.*"high"/ });
+    await assert.rejects(lab.run({ pins: { reasoningEffort: 'utmost' } }), { message: /reasoningEffort.*"high"/ });
   });
 
   it('switch tools off, to asking and to running, but switch on none that config disables', () =>
