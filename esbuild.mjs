@@ -5,11 +5,13 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
-import { startingFrom, zodInEnglish } from './scripts/bundle-plugins.mjs';
+import { requiringBuiltIns, startingFrom, zodInEnglish } from './scripts/bundle-plugins.mjs';
+import { writeNotices } from './scripts/notices.mjs';
 
 const common = {
   bundle: true,
   logLevel: 'warning',
+  metafile: true,
   target: 'node22',
   // Its main file is UMD, whose requires a bundler cannot follow.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
@@ -34,8 +36,8 @@ async function buildProgram(entryPoints, start) {
     entryPoints,
     outdir: 'dist/server',
     external: ['@vscode/ripgrep'],
-    plugins: [start, zodInEnglish],
-    metafile: true,
+    plugins: [start, zodInEnglish, requiringBuiltIns],
+    write: false,
     // V8 keeps each loaded file's text, at two bytes a character if one comment strays from ASCII. Names stay, for the
     // stacks in the log.
     minifyWhitespace: true,
@@ -54,11 +56,11 @@ const targets = {
       { host: 'server/src/daemon/main.ts' },
       startingFrom('server/src/host.ts', { before: ['server/src/daemon/serve.ts', 'server/src/daemon/log.ts'] }),
     );
-    // For the test of what the command loads.
+    // For the tests of what each program loads.
     await mkdir('.cache', { recursive: true });
-    await writeFile('.cache/cli-bundle.json', JSON.stringify(cli.outputs));
+    await writeFile('.cache/bundles.json', JSON.stringify({ ...cli.outputs, ...host.outputs }));
     // The runner and the workers. Being outside dist/server keeps them out of the VSIX and of the host's copy.
-    await build({
+    const fleet = await build({
       ...common,
       external: ['pg-native'],
       entryPoints: ['server/src/fleet/index.ts', 'server/src/fleet/sweeper.ts'],
@@ -68,7 +70,6 @@ const targets = {
     // The host puts these into an HTML export, and serves the dashboard.
     const page = await build({
       ...browser,
-      metafile: true,
       sourcemap: false,
       entryPoints: [
         { in: 'media/src/export/page.tsx', out: 'page' },
@@ -78,6 +79,8 @@ const targets = {
       outdir: 'dist/server',
       loader: { '.ttf': 'dataurl', '.svg': 'copy' },
     });
+    writeNotices('server', [cli, host, page.metafile]);
+    writeNotices('fleet', [fleet.metafile]);
     // It runs local embedding models. Packed, it is a quarter of the size in each copy that a host runs from.
     const onnx = await readFile(new URL(import.meta.resolve('onnxruntime-web/ort-wasm-simd-threaded.wasm')));
     await writeFile('dist/server/onnx.wasm.gz', gzipSync(onnx, { level: 3 }));
@@ -92,7 +95,7 @@ const targets = {
   // It runs in the caller's process, and starts the host from dist/server.
   async library() {
     for (const folder of ['dist/sdk', 'dist/types']) await rm(folder, { recursive: true, force: true });
-    await build({
+    const { metafile } = await build({
       ...common,
       target: 'node20',
       external: ['@vscode/ripgrep', 'zod'],
@@ -100,6 +103,7 @@ const targets = {
       outdir: 'dist/sdk',
       ...splitForNode,
     });
+    writeNotices('library', [metafile]);
     await promisify(execFile)(process.execPath, [
       'node_modules/typescript/bin/tsc',
       '-p',
@@ -108,13 +112,14 @@ const targets = {
   },
 
   async extension() {
-    await build({
+    const { metafile } = await build({
       ...common,
       entryPoints: ['client/src/extension.ts'],
       outfile: 'dist/extension.cjs',
       platform: 'node',
       external: ['vscode'],
     });
+    writeNotices('extension', [metafile]);
     // Bundled first, because the Node that builds may be too old to run TypeScript.
     const entryPoints = ['server/src/config/json-schemas.ts'];
     const { outputFiles } = await build({ ...common, entryPoints, platform: 'node', format: 'esm', write: false });
@@ -126,13 +131,15 @@ const targets = {
       await writeFile(`dist/schemas/${name}.json`, JSON.stringify(schema));
   },
 
-  media: () =>
-    build({
+  async media() {
+    const { metafile } = await build({
       ...browser,
       entryPoints: { webview: 'media/src/webview.tsx' },
       outdir: 'dist/media',
       loader: { '.ttf': 'file' },
-    }),
+    });
+    writeNotices('media', [metafile]);
+  },
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(targets);

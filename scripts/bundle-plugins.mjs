@@ -1,5 +1,6 @@
-// What the server's bundles need of esbuild beyond its options. Both save start-up time and memory.
-import { resolve } from 'node:path';
+// What the server's bundles need of esbuild beyond its options. Each saves start-up time and memory.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 
 /** These run in a thread or a process of their own, where nothing is loaded already. */
 const APART = /(-thread|[\\/]child)\.ts$/;
@@ -34,5 +35,25 @@ export const zodInEnglish = {
     builder.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
       contents: "export { default as en } from './en.js';",
     }));
+  },
+};
+
+/**
+ * Writes the files of a build that has `write: false` and a `require`. Importing one of Node's own modules reads all its
+ * exports, and so loads whatever they stand for, where `require` reads only those that are named.
+ */
+export const requiringBuiltIns = {
+  name: 'requiring-built-ins',
+  setup(builder) {
+    builder.onEnd(({ outputFiles = [] }) => {
+      for (const { path, text } of outputFiles) {
+        const required = text.replaceAll(
+          /import\{([\w$ ,]+)\}from("node:[\w/]+");/g,
+          (_, names, module) => `var{${names.replaceAll(' as ', ':')}}=require(${module});`,
+        );
+        mkdirSync(dirname(path), { recursive: true });
+        writeFileSync(path, required);
+      }
+    });
   },
 };

@@ -51,6 +51,8 @@ function fewBuiltIns(program, folder, git = false) {
 export async function packageExtension(vsix) {
   const options = ['--no-dependencies', '--allow-missing-repository', '--no-rewrite-relative-links', '--out', vsix];
   await run(process.execPath, [join(ROOT, 'node_modules/@vscode/vsce/vsce'), 'package', ...options], { cwd: ROOT });
+  const { size } = statSync(vsix);
+  if (size >= 10e6) throw new Error(`The VSIX must stay under 10 MB, and has ${size} bytes.`);
 }
 
 /**
