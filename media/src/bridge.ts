@@ -33,13 +33,15 @@ export function openBridge(post: (message: object) => void): Bridge {
   let kept: Incoming[] = [];
 
   function request<M extends ShellMethodName>(method: M, params: ShellParams<M>): Promise<ShellResult<M>>;
-  function request(method: string, params: object): Promise<unknown>;
-  function request(method: string, params: object): Promise<unknown> {
+  function request(method: string, params: object, signal?: AbortSignal): Promise<unknown>;
+  function request(method: string, params: object, signal?: AbortSignal): Promise<unknown> {
     // Not a counter: an answer meant for the page before a reload must match nothing.
     const id = crypto.randomUUID();
     const answer = pending.expect(id);
+    const cancel = (): void => post({ jsonrpc: '2.0', method: '$/cancelRequest', params: { id } });
+    signal?.addEventListener('abort', cancel);
     post({ jsonrpc: '2.0', id, method, params });
-    return answer;
+    return answer.finally(() => signal?.removeEventListener('abort', cancel));
   }
 
   function on<N extends keyof Notifications>(name: N, listener: (params: Notifications[N]) => void): () => void;

@@ -6,7 +6,7 @@ import type { Result } from '../../protocol/methods.ts';
 import type { FileReference, GivenFile } from '../../protocol/methods/runs.ts';
 import type { Run, Wait } from '../../protocol/resources.ts';
 import { labelOf, useActiveFile, withReferences } from './attachments/references.tsx';
-import { checkLimits, encode, snapshot } from './attachments/uploads.ts';
+import { checkLimits, encode, MAX_FILES, snapshot } from './attachments/uploads.ts';
 import { joined, useDrafts } from './drafts.tsx';
 import { rememberPrompt } from './input/recall.ts';
 import { usePorts, type Ports } from './ports.ts';
@@ -177,7 +177,7 @@ async function deliver({ client, shell }: Ports, to: Destination, message: Messa
   const attachments: GivenFile[] = [...references, ...(await Promise.all(uploads.map(encode)))];
   if (to.editor && isMentioned('problems', findMentions(text)))
     attachments.push({ name: 'Problems', ...(await shell.call('shell/problems', {})) });
-  if (active) attachments.push(active);
+  if (active && attachments.length < MAX_FILES) attachments.push(active);
   const waitId = spoken ? null : questionOf(to.state)?.id;
   const params = { sessionId, text, attachments, queue, spoken, waitId, model: to.picked };
   return { sessionId, ...(await client.call('session/send', params)) };

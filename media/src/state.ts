@@ -86,7 +86,6 @@ export interface Attempt {
   busy: boolean;
   error?: CairnError;
   run: (work: () => Promise<unknown>) => void;
-  clear: () => void;
 }
 
 /** Runs what a control asks for, and keeps its failure to show beside that control. */
@@ -101,6 +100,5 @@ export function useAttempt(): Attempt {
         (error: unknown) => setState({ busy: false, error: fromWire(error) }),
       );
     },
-    clear: () => setState({ busy: false }),
   };
 }

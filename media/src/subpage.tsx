@@ -12,7 +12,11 @@ interface Props {
 /** A page that covers the chat. */
 export function Subpage({ title, action, onLeave, children }: Props): VNode {
   return (
-    <main class="tools-page" aria-label={title} onKeyDown={({ key }) => key === 'Escape' && onLeave()}>
+    <main
+      class="tools-page"
+      aria-label={title}
+      onKeyDown={({ key, isComposing }) => key === 'Escape' && !isComposing && onLeave()}
+    >
       <header class="line">
         <Button look="quiet" icon="arrow-left" label="Back to the Chat" onClick={onLeave} />
         <h1 ref={takeFocus} tabIndex={-1}>

@@ -167,6 +167,7 @@ function startShell(lab, given, post) {
     async receive({ id, method, params }) {
       shell.requests.push({ method, params });
       for (const resolve of waiting.splice(0)) resolve();
+      if (id === undefined) return;
       const answer = await handle(method, params).then(
         (result) => ({ result: result ?? {} }),
         ({ message, code }) => ({ error: { code: -32000, message, data: { code } } }),

@@ -38,7 +38,7 @@ export function openAutomations({ extension, client, review, roots }: Parts): Au
   });
   const update = (): void => panel.notify('shell/contextChanged', context());
 
-  panel.serve(async (method, params) => {
+  panel.serve(async (method, params, signal) => {
     switch (method) {
       case 'shell/context':
         forwarding.unsubscribe();
@@ -53,7 +53,7 @@ export function openAutomations({ extension, client, review, roots }: Parts): Au
       case 'shell/manageTrust':
         return executeCommand('workbench.trust.manage').then(() => ({}));
       default:
-        return forwarding.forward(method, params);
+        return forwarding.forward(method, params, signal);
     }
   });
 

@@ -27,14 +27,14 @@ export function forwardToHost(client: Client, review: Review, panel: Panel): For
   }
 
   return {
-    async forward(method, params) {
+    async forward(method, params, signal) {
       if (method === 'wait/answer') return review.answer(parse(methods[method].params, params));
       if (method === 'session/subscribe') {
         const { sessionId, subscriptionId = sessionId } = parse(methods[method].params, params);
         subscriptions.add(subscriptionId);
       }
       if (method === 'session/unsubscribe') subscriptions.delete(parse(methods[method].params, params).subscriptionId);
-      return client.request(method, params);
+      return client.request(method, params, signal);
     },
     unsubscribe,
     dispose() {

@@ -20,7 +20,9 @@ const Request = z.object({
 
 type Notifications = ShellNotifications & { 'session/patch': PatchNotification };
 type Cue = 'shell/focusInput' | 'shell/showSetup' | 'shell/showTools' | 'shell/showVoices' | 'shell/showMedia';
-export type Handle = (method: string, params: Record<string, unknown>) => Promise<unknown>;
+const Cancellation = z.object({ method: z.literal('$/cancelRequest'), params: z.object({ id: z.string() }) });
+
+export type Handle = (method: string, params: Record<string, unknown>, signal: AbortSignal) => Promise<unknown>;
 
 /** A tab is as wide as its title. */
 export function tabTitleOf(title: string): string {
@@ -31,6 +33,8 @@ export class Panel {
   readonly #extension: vscode.Uri;
   readonly #viewId: string;
   #view: vscode.WebviewView | vscode.WebviewPanel | undefined;
+  /** By the id of each request that is under way. */
+  readonly #requests = new Map<unknown, AbortController>();
   #handle: Handle | undefined;
   #badge: vscode.ViewBadge | undefined;
   #loaded = false;
@@ -139,14 +143,17 @@ export class Panel {
 
   async #receive(message: unknown): Promise<void> {
     const request = Request.safeParse(message);
-    if (!request.success) return;
+    if (!request.success) return this.#requests.get(Cancellation.safeParse(message).data?.params.id)?.abort();
     const { id, method, params } = request.data;
+    const cancelled = new AbortController();
+    this.#requests.set(id, cancelled);
     try {
-      this.#post({ id, result: await this.#handle?.(method, params) });
+      this.#post({ id, result: await this.#handle?.(method, params, cancelled.signal) });
     } catch (cause) {
       const { message: text, code } = fromWire(cause);
       this.#post({ id, error: { code: REQUEST_FAILED, message: text, data: { code } } });
     }
+    this.#requests.delete(id);
     if (method !== 'shell/context') return;
     this.#loaded = true;
     for (const cue of this.#cues.splice(0)) this.#post(cue);

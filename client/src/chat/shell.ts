@@ -111,9 +111,9 @@ export function serveShell(
     'shell/startTour': done(() => startTour(session)),
   };
 
-  const handle: Handle = async (method, params) => {
+  const handle: Handle = async (method, params, signal) => {
     if (isShellMethod(method)) return act(actions, method, params);
-    const result = await forwarding.forward(method, params);
+    const result = await forwarding.forward(method, params, signal);
     // An earlier pick would hide the model that was just set up.
     if (method === 'provider/save') session.pickModel(undefined);
     return result;
@@ -126,9 +126,9 @@ export function serveShell(
     client.call('session/markRead', { sessionId: shown.id, revision: shown.revision }).catch(() => {});
   }
 
-  panel.serve((method, params) =>
-    handle(method, params).catch((error: unknown) => {
-      log.warn(`${method} failed. ${messageOf(error)}`);
+  panel.serve((method, params, signal) =>
+    handle(method, params, signal).catch((error: unknown) => {
+      if (!signal.aborted) log.warn(`${method} failed. ${messageOf(error)}`);
       throw error;
     }),
   );

@@ -15,9 +15,13 @@ export const Schema = z.object({
     return z.union([z.boolean(), Schema]).optional();
   },
   get items() {
-    return Schema.optional();
+    // A tuple's list says nothing here, and must not cost the rest of the schema.
+    return Schema.optional().catch(undefined);
   },
   get anyOf() {
+    return z.array(Schema).optional();
+  },
+  get oneOf() {
     return z.array(Schema).optional();
   },
   get allOf() {
@@ -133,9 +137,9 @@ function schemasAt(root: Schema, path: Spot['path']): Schema[] {
 /** The schema, and all that it refers to or may be. A tool's may refer to itself. */
 function formsOf(schema: Schema, root: Schema): Schema[] {
   const forms = new Set([schema]);
-  for (const { $ref, anyOf = [], allOf = [] } of forms) {
+  for (const { $ref, anyOf = [], oneOf = [], allOf = [] } of forms) {
     const target = $ref === '#' ? root : (root.definitions ?? root.$defs)?.[$ref?.split('/').at(-1) ?? ''];
-    for (const form of [...anyOf, ...allOf, ...(target ? [target] : [])]) forms.add(form);
+    for (const form of [...anyOf, ...oneOf, ...allOf, ...(target ? [target] : [])]) forms.add(form);
   }
   return [...forms];
 }

@@ -79,7 +79,8 @@ export function openServers(client: Client, chats: Chats): Servers {
     // In a remote window, this forwards the port that the browser comes back to.
     const callback = URL.parse(url)?.searchParams.get('redirect_uri');
     if (callback && vscode.env.remoteName) await vscode.env.asExternalUri(vscode.Uri.parse(callback));
-    if (!(await vscode.env.openExternal(vscode.Uri.parse(url)))) return;
+    // @ts-expect-error A string is opened as it is. A Uri would have its query decoded, which changes a `%26` or a `%2B`.
+    if (!(await vscode.env.openExternal(url))) return;
     const title = `Sign in to ${which.name} in your browser…`;
     const location = vscode.ProgressLocation.Notification;
     await vscode.window.withProgress({ location, title, cancellable: true }, (_, token) =>

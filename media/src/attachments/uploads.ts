@@ -5,7 +5,7 @@ import type { GivenFile } from '../../../protocol/methods/runs.ts';
 import { fileSize } from '../text.ts';
 
 // The host's limits. They are checked here too, since a frame far past them would cost the shell its connection.
-const MAX_FILES = 50;
+export const MAX_FILES = 50;
 const MAX_TOTAL_BYTES = 30 * 2 ** 20;
 
 export function checkLimits(files: File[]): void {

@@ -97,7 +97,7 @@ export function AutomationForm({ automation, folders, onSaved, onCancel }: Props
         <TaskFields workspace={workspace} workflows={workflows.value} />
         <Problem error={workflows.error} />
         <TriggerFields />
-        <Manners />
+        <RunOptions />
         {newer && (
           <Message level="warning" role="alert">
             Nothing was saved: it was edited elsewhere meanwhile{theirs.length > 0 && ` (${theirs.join(', ')})`}. Your
@@ -117,7 +117,7 @@ export function AutomationForm({ automation, folders, onSaved, onCancel }: Props
   );
 }
 
-function Manners(): VNode {
+function RunOptions(): VNode {
   return (
     <>
       <div class="pair">
