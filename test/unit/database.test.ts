@@ -24,6 +24,40 @@ function open(path, migrations) {
 
 const rows = (db) => db.all('SELECT * FROM notes').map((row) => Object.values(row));
 
+describe('a memo of the database', () => {
+  function openMemo() {
+    const path = versionOne();
+    const db = open(path, [FIRST]);
+    const memo = db.memo();
+    return { db, path, read: () => memo.get('all', () => rows(db).flat()) };
+  }
+
+  it('keeps what was read until a write, also one that gives rows', () => {
+    const { db, read } = openMemo();
+    assert.equal(read(), read());
+    db.all(`UPDATE notes SET text = 'new' RETURNING 1`);
+    assert.deepEqual(read(), ['new']);
+  });
+
+  it('forgets what was rolled back', () => {
+    const { db, read } = openMemo();
+    const work = () => {
+      db.run('DELETE FROM notes');
+      throw new Error(`${read().length} rows`);
+    };
+    assert.throws(() => db.transaction(work), /0 rows/);
+    assert.deepEqual(read(), ['kept']);
+  });
+
+  it("sees another connection's write once the event loop has turned", async () => {
+    const { path, read } = openMemo();
+    read();
+    open(path, [FIRST]).run('DELETE FROM notes');
+    await new Promise(setImmediate);
+    assert.deepEqual(read(), []);
+  });
+});
+
 describe('the database', () => {
   it('empties its log once a reader has left, without waiting for that', async () => {
     const path = versionOne();

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { readCatalogue } from '../../server/src/features/mcp/catalogue.ts';
 import { Connection } from '../../server/src/features/mcp/connection.ts';
@@ -7,9 +8,9 @@ import { ServerLog } from '../../server/src/features/mcp/log.ts';
 import { Account } from '../../server/src/features/mcp/oauth.ts';
 import { Vault } from '../../server/src/features/mcp/vault.ts';
 import { afterTest } from '../support/cleanup.ts';
+import { damagedJson } from '../support/malformed.ts';
 import { serve, tool } from '../support/mcp.ts';
 import { scratchFolder } from '../support/scratch.ts';
-import { spoiled } from '../support/spoil.ts';
 
 /** To a server on the older HTTP+SSE transport. `page` answers tools/list, or gives nothing to refuse it. */
 async function connect(page, refusal = 405) {
@@ -62,7 +63,7 @@ describe("an MCP server's lists", () => {
     const odd = tool('odd', { properties, $defs: { node }, oneOf: [node], allOf: [node] });
     let listed = [];
     const { client } = await connect(() => ({ tools: [...listed, tool('good')] }));
-    const property = fc.asyncProperty(spoiled([odd]), async (given) => {
+    const property = fc.asyncProperty(damagedJson([odd]), async (given) => {
       listed = given;
       const { tools, warnings } = await readCatalogue(client);
       assert.ok(tools.some(({ name }) => name === 'good'));
@@ -90,8 +91,8 @@ describe("an MCP server's program on Windows", () => {
     ));
 
   it('runs through cmd.exe when it may be a batch file', () => {
-    const { file, args } = launch({ command: 'npx', args: ['a & b', 'C:\\'] }, { ComSpec: 'C:\\cmd.exe' });
-    assert.deepEqual([file, ...args], ['C:\\cmd.exe', '/d', '/s', '/c', '"npx "a & b" "C:\\\\""']);
+    const { file, args } = launch({ command: 'npx', args: ['a & b', 'C:\\'] }, { SystemRoot: 'D:' });
+    assert.deepEqual([file, ...args], [join('D:', 'System32/cmd.exe'), '/d', '/s', '/c', '"npx "a & b" "C:\\\\""']);
   });
 
   it('is refused an argument that cmd.exe would expand', () =>

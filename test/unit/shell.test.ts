@@ -103,6 +103,7 @@ describe('parsing a command', () => {
       "'git' pu\\sh",
       'time git push',
       '! git push &',
+      '<&-git push',
     ],
     ({ simple }) => assert.ok(pushes(simple)),
   );

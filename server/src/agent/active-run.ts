@@ -19,6 +19,7 @@ import type { Feed } from '../view/feed.ts';
 import type { Background } from '../workspace/background.ts';
 import type { Buffers } from '../workspace/buffers.ts';
 import { openWorkspace } from '../workspace/open.ts';
+import { variableKey } from '../workspace/programs.ts';
 import type { Sandbox } from '../workspace/sandbox.ts';
 import type { Supervisor } from '../workspace/supervisor.ts';
 import { askAside } from './aside.ts';
@@ -121,7 +122,8 @@ export class ActiveRun {
     this.environment = environment;
     this.journal = new Journal(parts.ledger, parts.feed, sessionId, id);
     this.#config = new RunConfig({
-      load: () => parts.configFiles.load(this.stage?.isolation?.configRoot ?? this.root),
+      load: (root) => parts.configFiles.load(root),
+      root: () => this.stage?.isolation?.configRoot ?? this.root,
       journal: this.journal,
       settings,
       parent: parentId ? this.#rights : undefined,
@@ -268,8 +270,10 @@ export class ActiveRun {
     const { parts, environment } = this;
     const scene = this.scene();
     const { config } = scene;
-    const keys = new Set(parts.keyVariables(config));
-    const variables = Object.fromEntries(Object.entries(environment.variables).filter(([name]) => !keys.has(name)));
+    const keys = new Set(parts.keyVariables(config).map(variableKey));
+    const variables = Object.fromEntries(
+      Object.entries(environment.variables).filter(([name]) => !keys.has(variableKey(name))),
+    );
     return {
       ...scene,
       journal: this.journal,

@@ -9,7 +9,9 @@ import { Memo } from '../ledger/memo.ts';
 import type { Journal } from './journal.ts';
 
 interface RunConfigParts {
-  load(): LoadedConfig;
+  load(root: string): LoadedConfig;
+  /** The workspace whose config holds. */
+  root(): string;
   journal: Journal;
   settings: RunSettings;
   /** Of a subagent: the settings of the run that waits for it. */
@@ -21,7 +23,7 @@ interface RunConfigParts {
 export class RunConfig {
   readonly #parts: RunConfigParts;
   readonly #rights: RunSettings;
-  readonly #byHead = new Memo<LoadedConfig>();
+  readonly #read = new Memo<LoadedConfig>();
   readonly #modelSettings = new WeakMap<Config, ModelSettings>();
   #last: LoadedConfig | undefined;
 
@@ -57,14 +59,15 @@ export class RunConfig {
   }
 
   #loaded(): LoadedConfig {
-    return this.#byHead.get(this.#parts.journal.history.head ?? '', () => this.#load());
+    const root = this.#parts.root();
+    return this.#read.get(`${this.#parts.journal.history.head} ${root}`, () => this.#load(root));
   }
 
   /** A half-typed file must not end the run. */
-  #load(): LoadedConfig {
+  #load(root: string): LoadedConfig {
     const { journal } = this.#parts;
     try {
-      const loaded = this.#parts.load();
+      const loaded = this.#parts.load(root);
       if (this.#last?.project.trusted && !loaded.project.trusted) this.#parts.trustLost();
       const ofAgent = loaded.agents.get(this.#rights.agentName ?? '')?.warnings ?? [];
       for (const warning of [...loaded.warnings, ...ofAgent]) journal.warnOnce(warning);

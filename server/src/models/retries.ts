@@ -9,8 +9,8 @@ export function delayAfter(failure: Failure, tries: number, maxTries: number): n
   if (tries >= Math.min(verdict.tries, maxTries)) throw failure;
   const delayMs = Math.ceil(failure.retryAfterMs ?? verdict.firstDelayMs * 2 ** (tries - 1));
   if (delayMs <= MAX_WAIT_MS) return delayMs;
-  const advice = `It asks for a wait of ${Math.ceil(delayMs / 60_000)} minutes: try again then, or use another model.`;
-  throw new Failure('final', `${failure.message} ${advice}`);
+  failure.message += ` It asks for a wait of ${Math.ceil(delayMs / 60_000)} minutes: try again then, or use another model.`;
+  throw failure;
 }
 
 /** For a request that is no reply of a run. `maxTries` can only take tries away. */

@@ -18,6 +18,11 @@ export function isProgram(path: string): boolean {
   }
 }
 
+/** What tells one variable from another: on Windows, PATH and Path are one. */
+export function variableKey(name: string): string {
+  return process.platform === 'win32' ? name.toUpperCase() : name;
+}
+
 /** Windows ignores the case of a variable's name, and a copy of its environment does not. */
 function windowsVariable(variables: Variables, name: string): string | undefined {
   return variables[name] ?? Object.entries(variables).find(([key]) => key.toUpperCase() === name)?.[1];
@@ -60,6 +65,11 @@ export function hasOnlyCmd(variables: Variables, workspace?: string): boolean {
   return WINDOWS && !gitBash(variables, workspace);
 }
 
+/** A bare name would be looked for in the current folder first. */
+export function cmdPath(variables: Variables): string {
+  return join(windowsVariable(variables, 'SYSTEMROOT') ?? 'C:/Windows', 'System32/cmd.exe');
+}
+
 /** Bash where there is one, else the system's own shell. */
 export function shellFor(
   command: string,
@@ -71,7 +81,5 @@ export function shellFor(
     ? gitBash(variables, workspace)
     : (findProgram('bash', variables, workspace) ?? ['/bin/bash'].find(isProgram));
   if (bash || !isWindows) return { file: bash ?? '/bin/sh', args: ['-c', '--', command] };
-  // A bare name would be looked for in the workspace first.
-  const cmd = join(windowsVariable(variables, 'SYSTEMROOT') ?? 'C:/Windows', 'System32/cmd.exe');
-  return { file: cmd, args: ['/d', '/s', '/c', `"${command}"`] };
+  return { file: cmdPath(variables), args: ['/d', '/s', '/c', `"${command}"`] };
 }

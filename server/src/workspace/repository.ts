@@ -20,7 +20,11 @@ export function gitWith(variables: Record<string, string>): Git {
   const environment = Object.fromEntries(Object.entries(variables).filter(([name]) => PASSED.test(name)));
   return async (folder, ...args) => {
     const binary = findProgram('git', variables, folder);
-    if (!binary) throw new CairnError('not_found', 'git is not on PATH. Install it, and try again.');
+    if (!binary)
+      throw new CairnError(
+        'not_found',
+        `git is not on PATH, outside ${folder}. Install it, or work in a folder that does not hold it.`,
+      );
     const git = simpleGit({
       baseDir: folder,
       // For a bare name Windows would try the folder first. The whole path may hold a space.

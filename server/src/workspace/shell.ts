@@ -16,6 +16,8 @@ export interface ShellCommand {
 const MAX_SCRIPT_DEPTH = 8;
 /** Bash joins the lines first, so `$`, a line's continuation and `(` start a substitution that the parser misses. */
 const SPLIT_WORD = /[^ \t]\\\n/;
+/** For bash a new word starts after `<&-`, and the parser takes that word for part of the redirection. */
+const CLOSING_BEFORE_WORD = /[<>]&[ \t]*-(?=[^\s;&|)])/g;
 const SETS_VARIABLES = new Set(['export', 'declare', 'typeset', 'local', 'readonly', 'let', 'read', 'unset']);
 const ALWAYS_PLAIN = new Set<SyntaxNode['type']>([
   'AndOr',
@@ -31,7 +33,6 @@ function isHarmless({ operator, target }: Redirect): boolean {
   if (!target) return false;
   // Bash opens a network connection for these.
   if (operator === '<') return !/^\/dev\/(?:tcp|udp)\//.test(target.value);
-  // By its text, since bash reads what follows `<&-` as another word.
   return target.value === '/dev/null' || ((operator === '>&' || operator === '<&') && /^(?:\d+|-)$/.test(target.text));
 }
 
@@ -54,8 +55,10 @@ export async function parseCommand(text: string, platform: string = process.plat
   const seen = new Set<string>();
 
   function read(script: string, depth: number): ShellCommand {
-    const command: ShellCommand = { text: script, simple: [], wrapped: [], plain: !SPLIT_WORD.test(script) };
-    const pending: SyntaxNode[] = [parse(script)];
+    const spaced = script.replaceAll(CLOSING_BEFORE_WORD, '$& ');
+    const plain = spaced === script && !SPLIT_WORD.test(script);
+    const command: ShellCommand = { text: script, simple: [], wrapped: [], plain };
+    const pending: SyntaxNode[] = [parse(spaced)];
     for (const node of pending) {
       command.plain &&= isPlain(node);
       if (node.type === 'Command' && node.name) {

@@ -8,7 +8,7 @@ import type { ServerInput } from '../../../../protocol/methods/mcp.ts';
 import type { McpServer } from '../../config/mcp.ts';
 import { fingerprint } from '../../text/fingerprint.ts';
 import { decode, formatOf } from '../../workspace/encoding.ts';
-import { findProgram } from '../../workspace/programs.ts';
+import { cmdPath, findProgram, variableKey } from '../../workspace/programs.ts';
 
 const PLAYWRIGHT = '@playwright/mcp@0.0.86';
 const REFERENCE = /\$\{(?:(env|input):)?([^\s{}:]+)(?::-([^{}]*))?\}/g;
@@ -59,13 +59,8 @@ export class MissingInputs extends Error {
   }
 }
 
-/** On Windows, PATH and Path are one variable. */
-function fold(name: string): string {
-  return process.platform === 'win32' ? name.toUpperCase() : name;
-}
-
 function foldAll(variables: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(variables).map(([name, value]) => [fold(name), value]));
+  return Object.fromEntries(Object.entries(variables).map(([name, value]) => [variableKey(name), value]));
 }
 
 /** A fingerprint of the variables that a definition refers to. */
@@ -74,7 +69,7 @@ export function valuesOf(definition: McpServer, variables: Record<string, string
   const names = [...text.matchAll(REFERENCE)].flatMap(([, kind, name = '']) => (kind === 'input' ? [] : name));
   const home = /\$\{userHome\}|"~/.test(text) ? homeOf({ variables }) : undefined;
   const folded = foldAll(variables);
-  return fingerprint(JSON.stringify([home, ...names.map((name) => folded[fold(name)])]));
+  return fingerprint(JSON.stringify([home, ...names.map((name) => folded[variableKey(name)])]));
 }
 
 export function launchOf(identity: Identity, around: Surroundings): Program | Endpoint {
@@ -100,7 +95,7 @@ export function launchOf(identity: Identity, around: Surroundings): Program | En
 
   const path = (value: string): string => fill(value).replace(/^~(?=[\\/]|$)/, () => homeOf(around));
   const inherited = Object.entries(around.variables).filter(
-    ([name]) => !around.keys.some((key) => fold(key) === fold(name)),
+    ([name]) => !around.keys.some((key) => variableKey(key) === variableKey(name)),
   );
   const fromFile = definition.env_file ? readEnvFile(resolve(root, path(definition.env_file)), around) : {};
   const variables = foldAll({ ...Object.fromEntries(inherited), ...fromFile, ...fillAll(definition.env) });
@@ -148,7 +143,7 @@ function expand(text: string, { definition, root }: Identity, around: Surroundin
   return text.replaceAll(REFERENCE, (_, kind: string | undefined, name: string, fallback: string | undefined) => {
     const place = kind ? undefined : places.get(name);
     if (place) return place;
-    const [values, key] = kind === 'input' ? [around.inputs, name] : [foldAll(around.variables), fold(name)];
+    const [values, key] = kind === 'input' ? [around.inputs, name] : [foldAll(around.variables), variableKey(name)];
     const value = Object.hasOwn(values, key) ? values[key] : undefined;
     if (value) hideUnlessPlain(value, around);
     if (kind === 'input') return value ?? String(definition.inputs?.find(({ id }) => id === name)?.default);
@@ -195,5 +190,5 @@ function throughShim(file: string, args: string[], variables: Record<string, str
   // A batch file that is found on PATH under a quoted name takes the current folder for its own.
   const name = /^[\w.-]+$/.test(file) ? file : `"${file}"`;
   const line = [name, ...args.map((arg) => `"${arg.replace(/\\+$/, '$&$&')}"`)].join(' ');
-  return { file: variables['COMSPEC'] ?? 'cmd.exe', args: ['/d', '/s', '/c', `"${line}"`] };
+  return { file: cmdPath(variables), args: ['/d', '/s', '/c', `"${line}"`] };
 }

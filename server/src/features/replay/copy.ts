@@ -32,7 +32,7 @@ export async function makeCopy(
 ): Promise<{ copy: string; notes: string[] }> {
   const { encoding } = configFiles.load(workspace).config.files;
   const git = gitWith(variables);
-  const repository = findProgram('git', variables) ? await repositoryOf(git, workspace) : undefined;
+  const repository = findProgram('git', variables, workspace) ? await repositoryOf(git, workspace) : undefined;
   const { top = workspace, prefix = '' } = repository ?? {};
   const topCopy = join(scratch, basename(top) || 'workspace');
   const copy = join(topCopy, prefix);

@@ -20,7 +20,7 @@ export function rejectedPaths(
     history.add(event);
   }
   return history.calls
-    .filter(({ result }) => result?.rule === DENIED_BY_USER)
+    .filter(({ part, result }) => result?.rule === DENIED_BY_USER && part.name !== 'run_command')
     .map(({ part }) => normalize(String(JSON.parse(part.arguments).path)))
     .filter((path) => (entryAt(join(folder, path))?.ctimeMs ?? 0) <= Date.parse(review.createdAt));
 }
