@@ -2,6 +2,7 @@
 import { afterAllTests } from '../support/cleanup.ts';
 import { startEditor } from '../support/editor.ts';
 import { openLab } from '../support/lab.ts';
+import { median } from '../support/median.ts';
 import { hostPid } from '../support/processes.ts';
 import { needs } from '../support/programs.ts';
 
@@ -9,15 +10,18 @@ const ROUNDS = 5;
 /** A stopped process still takes connections, and answers none. */
 const HOSTS = { answers: 'SIGCONT', 'never answers': 'SIGSTOP' };
 
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-
-/** By VS Code's own clock: loading the extension's code, and running `activate` until it has resolved. */
+/** From the command that opens the chat to its input, and VS Code's own figure for loading the code and calling `activate`. */
 async function activationOf(window) {
+  const began = performance.now();
   await window.openChat();
   await window.input.waitFor();
+  const input = Math.round(performance.now() - began);
   await window.command('Developer: Show Running Extensions');
   const entry = window.page.locator('.runtime-extensions-editor .extension', { hasText: 'Cairn' });
-  return Number(/(\d+)\s?ms/.exec(await entry.locator('.activation-time', { hasText: 'ms' }).innerText())[1]);
+  return {
+    input,
+    call: Number(/(\d+)\s?ms/.exec(await entry.locator('.activation-time', { hasText: 'ms' }).innerText())[1]),
+  };
 }
 
 describe("the extension's activation", function () {
@@ -41,7 +45,9 @@ describe("the extension's activation", function () {
         await window.close();
       }
     }
-    for (const [host, all] of Object.entries(times))
-      console.log(`With a host that ${host}: ${median(all)} ms (${Math.min(...all)} to ${Math.max(...all)})`);
+    for (const [host, all] of Object.entries(times)) {
+      const [call, input] = ['call', 'input'].map((key) => median(all.map((time) => time[key])));
+      console.log(`With a host that ${host}: activation ${call} ms, the chat's input after ${input} ms`);
+    }
   });
 });

@@ -4,6 +4,7 @@ import { followSession } from '../../protocol/follow.ts';
 import { archiveOf, linesOf } from '../support/archive.ts';
 import { mochaHooks } from '../support/cleanup.ts';
 import { openLab } from '../support/lab.ts';
+import { median } from '../support/median.ts';
 import { chunk } from '../support/model-server.ts';
 import { serveHttp } from '../support/vector-servers.ts';
 
@@ -18,7 +19,6 @@ const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
 const wordAt = (rank) =>
   `w${[1, 26, 676].map((unit) => String.fromCharCode(97 + (Math.floor(rank / unit) % 26))).join('')}x`;
 const sentence = (length) => Array.from({ length }, () => wordAt(Math.floor(17_576 ** random()) - 1)).join(' ');
-const median = (all) => all.toSorted((a, b) => a - b)[Math.floor(all.length / 2)];
 
 /** The model sends the time of each delta as its text, so the client can tell how late it came. */
 let delays = [];

@@ -1,14 +1,13 @@
 // Whether the panel slows down or grows with the length of a session. `npm run bench` runs it under mocha.
 import { openLab } from '../support/lab.ts';
 import { writeSession } from '../support/long-session.ts';
+import { median } from '../support/median.ts';
 import { gate } from '../support/model-server.ts';
 import { panels } from '../support/panel.ts';
 
 const SIZES = [5000, 50];
 const ROUNDS = 7;
 const DELTAS = 2000;
-
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 describe('the panel, with 5,000 items against 50', function () {
   this.timeout(600_000);

@@ -5,6 +5,7 @@ import { stringify } from 'yaml';
 import { linesOf } from '../support/archive.ts';
 import { mochaHooks } from '../support/cleanup.ts';
 import { openLab } from '../support/lab.ts';
+import { median } from '../support/median.ts';
 import { calls, edit, read } from '../support/model-server.ts';
 import { hostPid } from '../support/processes.ts';
 import { runFlow } from '../support/workflows.ts';
@@ -14,7 +15,6 @@ const USAGE = { inputTokens: 1, outputTokens: 1 };
 
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 const sentence = (at) => times(12, (word) => `w${(at * 31 + word * 977) % 5000}x`).join(' ');
-const median = (all) => all.toSorted((a, b) => a - b)[Math.floor(all.length / 2)];
 const completed = ({ outcome, error }) => assert.equal(outcome, 'completed', error?.message);
 
 /** Each turn is a prompt, a call, its result, a reply and the end. */
@@ -149,20 +149,20 @@ async function measure(row, size) {
   try {
     const lab = await openLab();
     const client = lab.connect();
-    await (
-      await row.prepare(lab, client, 1)
-    )();
-    const before = peakMemoryOf(hostPid(lab.home));
-    const durations = [];
-    let megabytes;
-    for (let round = 0; round < ROUNDS; round++) {
-      const work = await row.prepare(lab, client, size);
+    async function time(amount) {
+      const work = await row.prepare(lab, client, amount);
       const began = performance.now();
       await work();
-      durations.push(performance.now() - began);
-      megabytes ??= peakMemoryOf(hostPid(lab.home)) - before;
+      return performance.now() - began;
     }
-    return { ms: median(durations), megabytes };
+    await time(1);
+    // What any input costs is left out, as it would hide growth.
+    const fixed = await time(1);
+    const before = peakMemoryOf(hostPid(lab.home));
+    const durations = [await time(size)];
+    const megabytes = peakMemoryOf(hostPid(lab.home)) - before;
+    while (durations.length < ROUNDS) durations.push(await time(size));
+    return { ms: median(durations) - fixed, megabytes };
   } finally {
     await mochaHooks.afterEach();
   }

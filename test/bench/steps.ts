@@ -9,12 +9,13 @@ import { takeSnapshot } from '../../server/src/checkpoints/shadow.ts';
 import { findProgram } from '../../server/src/workspace/programs.ts';
 import { afterTest } from '../support/cleanup.ts';
 import { openLab, watch } from '../support/lab.ts';
+import { median } from '../support/median.ts';
 import { chunk, DONE } from '../support/model-server.ts';
 import { hostPid } from '../support/processes.ts';
 import { scratchFolder, writeFiles } from '../support/scratch.ts';
 
 const range = (length) => [...Array(length).keys()];
-const median = (all) => all.toSorted((a, b) => a - b)[all.length >> 1];
+const mean = (all) => all.reduce((sum, it) => sum + it, 0) / all.length;
 const against = (name, figure, base, unit = 'ms') =>
   console.log(
     `      ${name}: ${figure.toFixed(1)} against ${base.toFixed(1)} ${unit} (${(figure / base).toFixed(2)}×)`,
@@ -28,6 +29,7 @@ const FILES = Object.fromEntries(range(200).map((at) => [`f${at}.ts`, `export co
  */
 async function openReadingLab() {
   let [left, ended, steps] = [0, 0, []];
+  const sent = { deltas: 0 };
   const server = createServer({ noDelay: true }, (request, response) => void answer(request, response));
 
   async function answer(request, response) {
@@ -35,7 +37,7 @@ async function openReadingLab() {
     const [start] = await request.toArray();
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     if (start?.includes('"model":"talker"')) {
-      const pace = setInterval(() => response.write(chunk({ content: 'word ' })), 10);
+      const pace = setInterval(() => response.write(chunk({ content: `word${sent.deltas++} ` })), 10);
       return void response.on('close', () => clearInterval(pace));
     }
     if (ended) steps.push(arrived - ended);
@@ -66,7 +68,7 @@ async function openReadingLab() {
     assert.equal(steps.length, reads);
     return steps;
   }
-  return { lab, client, read };
+  return { lab, client, read, sent };
 }
 
 describe('a step', () => {
@@ -78,14 +80,20 @@ describe('a step', () => {
   });
 
   it('beside 50 runs that each stream 100 deltas a second', async () => {
-    const { lab, client, read } = await openReadingLab();
+    const { lab, client, read, sent } = await openReadingLab();
     await read(200);
-    const alone = median(await read(100));
+    const alone = await read(300);
     for (const _ of range(50)) {
       const { sessionId } = await lab.start({ model: 'local/talker' }, client);
       await watch(client, sessionId).until(({ items }) => items.some(({ text }) => text.includes('word')));
     }
-    against('beside them, against alone', median(await read(100)), alone);
+    const [began, before] = [performance.now(), sent.deltas];
+    const beside = await read(300);
+    const rate = ((sent.deltas - before) * 1000) / (performance.now() - began);
+    assert.equal((await client.call('host/status', {})).runs, 50);
+    console.log(`      ${rate.toFixed(0)} deltas a second`);
+    against('beside them against alone, the median', median(beside), median(alone));
+    against('the mean', mean(beside), mean(alone));
   });
 });
 

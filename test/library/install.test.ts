@@ -1,7 +1,7 @@
 // Cairn as npm really installs it, outside the checkout. Packages come from npm's cache, else from its registry.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
@@ -53,9 +53,10 @@ describe('Cairn, installed', function () {
     ])
       git(ROOT, '--git-dir', repository, '--work-tree', ROOT, ...args);
     mkdirSync(app);
-    writeFileSync(join(app, 'package.json'), '{}');
-    await npm(app, 'install', `git+${pathToFileURL(repository).href}`);
-    await checkMainJob(await openProject(), join(app, 'node_modules/.bin/cairn'));
+    // As the README says.
+    await npm(app, 'pack', `git+${pathToFileURL(repository).href}`);
+    await npm(app, 'install', '--global', '--prefix', app, `./${readdirSync(app)[0]}`);
+    await checkMainJob(await openProject(), join(app, 'bin/cairn'));
   });
 
   describe('from the tarball', () => {

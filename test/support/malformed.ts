@@ -82,6 +82,13 @@ export function damagedValue(sample) {
   });
 }
 
+/** The same as JSON would bring it, and still an object or a list, as the sample is. */
+export function damagedJson(sample) {
+  return damagedValue(sample)
+    .filter((value) => value instanceof Object && Array.isArray(value) === Array.isArray(sample))
+    .map((value) => JSON.parse(JSON.stringify(value)));
+}
+
 const SIGNS = [
   ['\n', '\r', '\t', '  ', '\0', '\uFEFF', '\u2028', ':', '- ', ',', '"', "'", '\\', '{', '}', '[', ']', '<', '>', '&'],
   ['&a ', '*a', '<<: ', '? ', '!!set ', '!!binary ', '!!omap ', '!!timestamp ', '---\n', '%YAML 1.1\n---\n', '|', '#'],

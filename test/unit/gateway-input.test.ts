@@ -12,7 +12,7 @@ import { readQuery } from '../../server/src/gateways/http/method-route.ts';
 import { ChatBody, CompletionBody, EmbeddingBody, parseBody } from '../../server/src/gateways/openai/bodies.ts';
 import { askingOf } from '../../server/src/gateways/openai/plain.ts';
 import { KeptReplies, requestOf } from '../../server/src/models/passing.ts';
-import { spoiled } from '../support/spoil.ts';
+import { damagedJson } from '../support/malformed.ts';
 
 /** `read` may refuse only with one of the codes. Some inputs must get through, and some must not. */
 async function checkReading(inputs, read, codes = ['invalid_params']) {
@@ -97,7 +97,7 @@ describe('malformed input to a gateway', () => {
   });
 
   it("is refused as OpenAI's chat, on its whole way to a model", () =>
-    checkReading(spoiled(CHAT), (body) => {
+    checkReading(damagedJson(CHAT), (body) => {
       const asking = parse('the params', methods['model/ask'].params, askingOf(parseBody(ChatBody, body)));
       return requestOf(asking, new KeptReplies());
     }));
@@ -106,7 +106,7 @@ describe('malformed input to a gateway', () => {
     ['completion', CompletionBody, { model: 'local/m', prompt: ['a'], n: 2, echo: true, suffix: '' }],
     ['embedding', EmbeddingBody, { model: 'local/m', input: ['a'], dimensions: 2, encoding_format: 'base64' }],
   ] as const)
-    it(`is refused as OpenAI's ${name}`, () => checkReading(spoiled(body), (given) => parseBody(schema, given)));
+    it(`is refused as OpenAI's ${name}`, () => checkReading(damagedJson(body), (given) => parseBody(schema, given)));
 
   for (const [param, more] of [
     ['temperature', { temperature: 9 }],

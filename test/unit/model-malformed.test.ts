@@ -7,11 +7,11 @@ import { Failure } from '../../server/src/models/failure.ts';
 import { refusal } from '../../server/src/models/refusal.ts';
 import { ChatReader } from '../../server/src/models/wires/chat-reader.ts';
 import { open, openServed } from '../support/ask.ts';
+import { damagedJson } from '../support/malformed.ts';
 import { serve } from '../support/mcp.ts';
 import { chunk, DONE } from '../support/model-server.ts';
 import { MODELS, TYPES } from '../support/providers/server.ts';
 import { SPEECH } from '../support/providers/speech.ts';
-import { spoiled } from '../support/spoil.ts';
 
 const ignore = () => {};
 const newDraft = () => new Draft({ text: ignore, reasoning: ignore, call: ignore, notice: ignore }, ignore);
@@ -35,7 +35,7 @@ describe('malformed input from a model server', () => {
       const on = { retry: (reason) => cancel.abort(new CairnError('model_failed', reason)) };
       const { ask } = await open({ provider: { type, base_url }, model: `local/${MODELS[type]}`, on });
       const bodies = fc.oneof(
-        { weight: 4, arbitrary: spoiled(frames).map((all) => all.map(frame).join('')) },
+        { weight: 4, arbitrary: damagedJson(frames).map((all) => all.map(frame).join('')) },
         fc
           .tuple(fc.nat(lines.length), fc.string())
           .map(([at, noise]) => lines.slice(0, at) + noise + lines.slice(at + 3)),
@@ -59,7 +59,7 @@ describe('malformed input from a model server', () => {
       { reasoning_details: [detail, detail], content: [{ thinking: [{ text: 'r' }], text: '<think>' }] },
       { tool_calls: [call, call], refusal: 'No' },
     ].map((delta) => ({ choices: [{ delta, finish_reason: 'stop', error: null }], error: null }));
-    const property = fc.property(spoiled(chunks), (given) => {
+    const property = fc.property(damagedJson(chunks), (given) => {
       const draft = newDraft();
       const reader = new ChatReader(draft);
       try {
@@ -76,7 +76,7 @@ describe('malformed input from a model server', () => {
   it('is judged when it is a complaint', () => {
     const details = [{ retryDelay: '1s', violations: [{ quotaId: 'q' }] }];
     const error = { message: 'No', code: 400, param: 'p', details, metadata: { raw: { error: { message: 'No' } } } };
-    const property = fc.property(spoiled([{ error }]), (given) => {
+    const property = fc.property(damagedJson([{ error }]), (given) => {
       const { message, retryAfterMs = 0 } = refusal(given);
       assert.ok(message.startsWith('The server answered') && Number.isFinite(retryAfterMs) && retryAfterMs >= 0);
     });
