@@ -84,7 +84,7 @@ describe('cairn host --stdio', () => {
 describe('cairn run, with a troubled model', () => {
   shareHost();
 
-  it('B13: says when it will try again', async () => {
+  it('says when it will try again', async () => {
     const lab = await openLab({ replies: [{ status: 429, headers: { 'retry-after': '50' }, raw: ['{}'] }] });
     const { printed, child, done } = startCairn(lab, ['run', 'Go.']);
     await printed('Ctrl+C cancels');
@@ -92,7 +92,7 @@ describe('cairn run, with a troubled model', () => {
     assert.match((await done).stderr, /429.*Next try in \d+ s/);
   });
 
-  it('B10: runs no call that was cut off just after its name', async () => {
+  it('runs no call that was cut off just after its name', async () => {
     const named = chunk({ tool_calls: [{ index: 0, id: 'c', function: { name: 'list_files', arguments: '' } }] });
     const lab = await openLab({ replies: [{ raw: [named, chunk({}, 'length'), DONE] }, 'Done.'] });
     await cairn(lab, ['run', '--pin', 'providerOptions.draft.depth=4', 'Go.']);

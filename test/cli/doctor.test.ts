@@ -83,7 +83,7 @@ describe('cairn doctor', () => {
     assert.match(checks.providers, /^skipped/);
   });
 
-  it('F4: tells a network disk from a local one', () => {
+  it('tells a network disk from a local one', () => {
     const disks = [
       ['/home', 0x6969, 'linux'],
       ['/home', 0xef53, 'linux'],

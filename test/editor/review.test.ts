@@ -42,7 +42,7 @@ describe('the review, in the editor', function () {
     await w.line('plain', '"b":2').waitFor();
   });
 
-  it('A3, A11, A13: edits an unsaved buffer, keeps its one BOM, and skips format-on-save', async () => {
+  it('edits an unsaved buffer, keeps its one BOM, and skips format-on-save', async () => {
     const w = await openWindow({
       files: { 'a.json': '\uFEFF{"a":   1,\n\n"b":2}\n' },
       settings: { 'editor.formatOnSave': true },

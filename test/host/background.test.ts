@@ -109,7 +109,7 @@ describe('a background command', () => {
     assert.ok(!isAlive(pid));
   });
 
-  it('D4: ends with the next host after a crash', async () => {
+  it('ends with the next host after a crash', async () => {
     const { lab, client, pid } = await serving();
     await client.close();
     await lab.killHost();
@@ -117,7 +117,7 @@ describe('a background command', () => {
     assert.deepEqual([await lab.connect().call('process/list', {}), isAlive(pid)], [{ items: [] }, false]);
   });
 
-  it('D3: gives the end of a flood, and the file that holds it', async () => {
+  it('gives the end of a flood, and the file that holds it', async () => {
     const lab = await openLab();
     const check = (request) => (lab.write({ a: '' }), onIt('check_command', { wait_s: 20 })(request));
     lab.model.script(start(`echo up; ${awaits('a')}; seq 100000`), check, 'Done.');

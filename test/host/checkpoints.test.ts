@@ -28,7 +28,7 @@ function gitThat(line) {
 }
 
 describe('checkpoints', () => {
-  it('E1: captures the files of nested repositories, with or without a commit', async () => {
+  it('captures the files of nested repositories, with or without a commit', async () => {
     const { lab, session, files } = await openRewindLab({ files: { a: 'a', 'one/b': 'b', 'one/two/c': 'c' } });
     git(lab.path('one'), 'init');
     git(lab.path('one'), 'commit', '--allow-empty', '-m', 'First');
@@ -40,7 +40,7 @@ describe('checkpoints', () => {
     assert.ok(!fs.existsSync(lab.path('.git')));
   });
 
-  it('E1: a kill during a snapshot leaves the workspace as it was, and the next one works', async () => {
+  it('a kill during a snapshot leaves the workspace as it was, and the next one works', async () => {
     const flag = join(scratchFolder(), 'killed');
     const kill = `: > "$GIT_INDEX_FILE.lock"; kill -9 $PPID; : > ${flag}; exit 1`;
     const variables = gitThat(`if [ "$1" = write-tree ] && [ ! -e ${flag} ]; then ${kill}; fi`);
@@ -55,7 +55,7 @@ describe('checkpoints', () => {
     assert.deepEqual(files(), { a: 'a' });
   });
 
-  it("E2: leaves out a 2 GB file and Cairn's own home, and names what it cannot cover", async () => {
+  it("leaves out a 2 GB file and Cairn's own home, and names what it cannot cover", async () => {
     const { lab, client, sessionOf } = await openRewindLab({ files: { a: 'a', big: '', grows: 'small' } });
     fs.truncateSync(lab.path('big'), 2 ** 31);
     const session = sessionOf((await client.call('session/create', { workspace: `file://${lab.scratch}` })).id);
@@ -66,7 +66,7 @@ describe('checkpoints', () => {
     assert.deepEqual([lab.read('a'), fs.statSync(lab.path('grows')).size], ['a', 17_000_005]);
   });
 
-  it('E2: gives up on a folder that is past the budget, and still rewinds edits', async () => {
+  it('gives up on a folder that is past the budget, and still rewinds edits', async () => {
     const { lab, session } = await openRewindLab();
     for (let n = 0; n < 70; n++) {
       lab.write({ [`part${n}`]: '' });
@@ -78,7 +78,7 @@ describe('checkpoints', () => {
     assert.match(uncovered.join(), /over 1 GB/);
   });
 
-  it('E3: spares a folder that was ignored and filled, and a file that is no longer ignored', async () => {
+  it('spares a folder that was ignored and filled, and a file that is no longer ignored', async () => {
     const { lab, session, files } = await openRewindLab({ files: { '.gitignore': 'local\n', local: 'mine' } });
     await session.turn(shell('sleep 0.03'));
     await session.turn(shell('echo data/ > .gitignore; mkdir data; echo 1 > data/one'));
@@ -97,7 +97,7 @@ describe('checkpoints', () => {
     assert.deepEqual([files(), tree(lab.path('.git'))], [start, repository]);
   });
 
-  it("E4: none of the user's git settings reaches it, and bytes come back exact", async () => {
+  it("none of the user's git settings reaches it, and bytes come back exact", async () => {
     const other = scratchFolder({ hook: '#!/bin/sh\n: > "$0.ran"\n' });
     fs.chmodSync(join(other, 'hook'), 0o755);
     const { lab, session, files } = await openRewindLab({
@@ -117,7 +117,7 @@ describe('checkpoints', () => {
     assert.deepEqual([files(), fs.readdirSync(other)], [start, ['hook']]);
   });
 
-  it('E5: marks a snapshot that failed, and restores nothing from it', async () => {
+  it('marks a snapshot that failed, and restores nothing from it', async () => {
     const flag = join(scratchFolder(), 'full');
     const variables = gitThat(`if [ -e ${flag} ]; then echo 'No space left on device' >&2; exit 128; fi`);
     const { lab, session, files } = await openRewindLab({ files: { a: 'a' }, variables });
@@ -131,7 +131,7 @@ describe('checkpoints', () => {
     assert.deepEqual(files(), { a: '1\n', b: '2\n' });
   });
 
-  it('E6: leaves HEAD, refs, index and stash untouched', async () => {
+  it('leaves HEAD, refs, index and stash untouched', async () => {
     const { lab, session, files } = await openRewindLab({ files: { a: 'a' } });
     git(lab.folder, 'init');
     await session.turn(shell('echo b > a'));
@@ -148,7 +148,7 @@ describe('checkpoints', () => {
     assert.deepEqual([files(), tree(lab.path('.git'))], [{ a: 'a' }, repository]);
   });
 
-  it('E7: keeps what another session and the user changed, also while a command ran', async () => {
+  it('keeps what another session and the user changed, also while a command ran', async () => {
     const { lab, session, newSession, files } = await openRewindLab({ files: { a: '1\n2\n3\n', e: 'e\n' } });
     const other = await newSession();
     await session.turn(shell('printf "one\\n2\\n3\\n" > a'));
@@ -166,7 +166,7 @@ describe('checkpoints', () => {
     assert.deepEqual(files(), { a: '1\n2\nthree\n', e: 'e\n', mine: 'mine' });
   });
 
-  it('E7: does not blame on a command what the user saved while it ran', async () => {
+  it('does not blame on a command what the user saved while it ran', async () => {
     const { lab, newSession, files } = await openRewindLab({ files: { a: 'a\n' } });
     const session = await newSession(await lspEditor(lab, { a: 'a\ntyped\n' }));
     const held = heldCommand(lab, 'echo b > b');

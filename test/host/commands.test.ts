@@ -32,21 +32,17 @@ describe('a command', () => {
   check('says when there was no output', 'true', /^\[No output\]$/);
   check('names the signal that ended it', 'kill -KILL $$', /SIGKILL/);
   check('runs in the workspace, under bash', '[[ -f here ]] && echo yes', /^yes$/, { files: { here: '' } });
-  check('D1: has no stdin', 'cat; echo done', /^done$/);
-  check('D1: has no terminal to prompt on', 'read -r a < /dev/tty', /\/dev\/tty.*\n\[Exit code 1\]/);
-  check('D1: opens no editor', GIT, /empty commit message/, { variables: { GIT_EDITOR: 'sleep 60 #' } });
-  check('D1: opens no pager', 'git var GIT_PAGER', /^cat$/, { variables: { GIT_PAGER: 'less' } });
+  check('has no stdin', 'cat; echo done', /^done$/);
+  check('has no terminal to prompt on', 'read -r a < /dev/tty', /\/dev\/tty.*\n\[Exit code 1\]/);
+  check('opens no editor', GIT, /empty commit message/, { variables: { GIT_EDITOR: 'sleep 60 #' } });
+  check('opens no pager', 'git var GIT_PAGER', /^cat$/, { variables: { GIT_PAGER: 'less' } });
   check('loses its colours', "printf '\\033[31mred\\033[0m'", /^red$/);
-  check(
-    'D6: keeps a character that comes in two chunks',
-    "printf '\\360\\237'; sleep 0.1; printf '\\230\\200'",
-    /^😀$/,
-  );
+  check('keeps a character that comes in two chunks', "printf '\\360\\237'; sleep 0.1; printf '\\230\\200'", /^😀$/);
 
-  it('D1: always has a deadline', async () =>
+  it('always has a deadline', async () =>
     assert.match(await told(shell('true', { timeout_s: 3601 })), /timeout_s.*3600/));
 
-  it('D2: returns when the shell exits, and names the survivor, which ends with the host', async () => {
+  it('returns when the shell exits, and names the survivor, which ends with the host', async () => {
     const lab = await openLab({ replies: [shell('sleep 60 & echo "pid $!."'), 'Done.'] });
     const { client, stop } = await lab.start({ approveAll: true });
     await stop();
@@ -60,7 +56,7 @@ describe('a command', () => {
     assert.ok(!isAlive(pid));
   });
 
-  it('D3: keeps both ends of a flood, and saves a part that the model may read', async () => {
+  it('keeps both ends of a flood, and saves a part that the model may read', async () => {
     const pathIn = (text) => /characters are in (.*)\]/.exec(text)[1];
     const readSaved = ({ messages }) => calls(call('read_file', { path: pathIn(messages.at(-1).content), limit: 2 }));
     const config = { tool_policy: { auto_approve: ['local:shell/*'] } };
@@ -80,7 +76,7 @@ describe('a command', () => {
   });
 });
 
-describe('D4: a child that ignores TERM', () => {
+describe('a child that ignores TERM', () => {
   shareHost();
 
   async function started(command) {
@@ -123,7 +119,7 @@ describe('D4: a child that ignores TERM', () => {
   });
 });
 
-describe('D5: with echo allowed', () => {
+describe('with echo allowed', () => {
   shareHost();
   const check = (command, outcome) =>
     it(`${command} ${outcome === 'completed' ? 'runs' : 'asks'}`, async () => {

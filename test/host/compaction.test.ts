@@ -124,7 +124,7 @@ describe('compaction', () => {
     assert.match(chat.requests.at(-1).messages[1].content, /left out.*conversation_search/);
   });
 
-  it('C2: cuts one long turn between exchanges, and keeps its prompt', async () => {
+  it('cuts one long turn between exchanges, and keeps its prompt', async () => {
     let steps = 0;
     const agent = () => (++steps > 25 ? 'Done.' : calls(read('a.txt'), write(`${steps}.txt`, lines(40))));
     const chat = await openSmallWindow({ files: { 'a.txt': lines(30) }, agent });
@@ -135,7 +135,7 @@ describe('compaction', () => {
     assert.ok(chat.requests.every(({ messages }) => messages.some(({ content }) => content === 'The task.')));
   });
 
-  it('C2: leaves a history that every provider takes, with signed thinking and a switch of model', async () => {
+  it('leaves a history that every provider takes, with signed thinking and a switch of model', async () => {
     const { lab, converse, say } = await openChat({
       files: { 'a.txt': 'some words\n'.repeat(200) },
       variables: { KEY: 'k' },

@@ -126,7 +126,7 @@ describe('the host process', () => {
       const lab = await openLab();
       await assert.rejects(status(lab.connect(await prepare(lab))), { code: 'host_unavailable', message });
     }
-    it('F3: on a ledger from a newer version', () =>
+    it('on a ledger from a newer version', () =>
       check(/newer/, async (lab) => {
         await status(lab.connect());
         await lab.killHost();

@@ -33,63 +33,63 @@ describe('changing a file', () => {
     });
   const write = (content) => call('write_file', { path: 'f', content });
 
-  check('A1: keeps CRLF when the model sends LF', {
+  check('keeps CRLF when the model sends LF', {
     before: 'a\r\nb\r\n',
     calls: [edit('a\nb', 'a\nx\nb')],
     after: 'a\r\nx\r\nb\r\n',
   });
-  check('A2: keeps mixed endings', {
+  check('keeps mixed endings', {
     before: 'a\r\nb\n1%\r2%\nz\n',
     calls: [edit('z', 'Z')],
     after: 'a\r\nb\n1%\r2%\nZ\n',
   });
-  check('A3: keeps one BOM', { before: `${BOM}a\n`, calls: [edit('a', 'b')], after: `${BOM}b\n` });
-  check('A4: keeps UTF-16', { before: utf16('a\r\n'), calls: [edit('a', 'é\n😀')], after: utf16('é\r\n😀\r\n') });
-  check('A5: refuses bytes that are not UTF-8', {
+  check('keeps one BOM', { before: `${BOM}a\n`, calls: [edit('a', 'b')], after: `${BOM}b\n` });
+  check('keeps UTF-16', { before: utf16('a\r\n'), calls: [edit('a', 'é\n😀')], after: utf16('é\r\n😀\r\n') });
+  check('refuses bytes that are not UTF-8', {
     before: 'a\ncaf\xE9\n',
     calls: [edit('a\n', 'b\n')],
     told: /files\.encoding/,
   });
-  check('A5: uses files.encoding', {
+  check('uses files.encoding', {
     config: { files: { encoding: 'windows-1252' } },
     before: 'caf\xE9 \x80\n',
     calls: [edit('€', '2 €')],
     after: 'caf\xE9 2 \x80\n',
   });
-  check('A6: keeps tabs when the model sends spaces', {
+  check('keeps tabs when the model sends spaces', {
     before: 'all:\n\tone\n\ttwo\n',
     calls: [edit('    one\n    two', '    one\n    three')],
     after: 'all:\n\tone\n\tthree\n',
   });
-  check('A6: shows the nearest text', {
+  check('shows the nearest text', {
     before: 'a\nlet total;\n',
     calls: [edit('let totl;', '')],
     told: /line 1:\na\nlet total;/,
   });
-  check('A7: adds no final newline', { before: 'a\nb', calls: [edit('b', 'B')], after: 'a\nB' });
-  check('A8: writes dollar signs as they are', {
+  check('adds no final newline', { before: 'a\nb', calls: [edit('b', 'B')], after: 'a\nB' });
+  check('writes dollar signs as they are', {
     before: 'L X R',
     calls: [edit('X', "$& $' $$")],
     after: "L $& $' $$ R",
   });
-  check('A9: names the lines of two matches', { before: 'x\ny\nx\n', calls: [edit('x', 'z')], told: /lines 1, 3/ });
-  check('A12: lets edits in one reply build on each other', {
+  check('names the lines of two matches', { before: 'x\ny\nx\n', calls: [edit('x', 'z')], told: /lines 1, 3/ });
+  check('lets edits in one reply build on each other', {
     before: 'a\nb\n',
     calls: [edit('a', 'A'), edit('A\nb', 'A\nB')],
     after: 'A\nB\n',
   });
-  check('A15: never breaks a notebook', {
+  check('never breaks a notebook', {
     path: 'n.ipynb',
     before: '{"cells": ["a"]}',
     calls: [edit('["a"]', '["print("a")"]', 'n.ipynb')],
     told: /valid JSON/,
   });
-  check('A3: keeps the BOM and endings of a file that is written whole', {
+  check('keeps the BOM and endings of a file that is written whole', {
     before: `${BOM}a\r\n`,
     calls: [read(), write('\uFEFFb\nc\n')],
     after: `${BOM}b\r\nc\r\n`,
   });
-  check('A15: edits a notebook in the text that it was read as', {
+  check('edits a notebook in the text that it was read as', {
     path: 'n.ipynb',
     before: '{"cells": ["print(\\"a\\")\\n"]}',
     calls: [read({ path: 'n.ipynb' }), edit('print(\\"a\\")', 'print(\\"b\\")', 'n.ipynb')],
@@ -129,7 +129,7 @@ describe('changing a file', () => {
   });
   check('refuses a binary', { before: 'a\0b', calls: [edit('a', 'c')], told: /binary file of 3 bytes/ });
 
-  it('A10: keeps symbolic links, hard links and modes', async () => {
+  it('keeps symbolic links, hard links and modes', async () => {
     const lab = await openLab({ files: { linked: 'a', single: 'a' } });
     for (const file of ['linked', 'single']) {
       fs.chmodSync(lab.path(file), 0o750);
@@ -146,7 +146,7 @@ describe('changing a file', () => {
     );
   });
 
-  it('A3: writes nothing when the change is rejected', async () => {
+  it('writes nothing when the change is rejected', async () => {
     const lab = await openLab({ files: { f: '\uFEFFa\n' }, replies: [calls(edit('a', 'b')), 'Done.'] });
     const { ino, mtimeMs } = fs.statSync(lab.path('f'));
     const run = await lab.start();
@@ -155,7 +155,7 @@ describe('changing a file', () => {
     assert.deepEqual([lab.read('f'), now.ino, now.mtimeMs], ['\uFEFFa\n', ino, mtimeMs]);
   });
 
-  it('A12: gives a conflict when the user changed the same line while the edit waited', async () => {
+  it('gives a conflict when the user changed the same line while the edit waited', async () => {
     const lab = await openLab({ files: { f: 'a\n' }, replies: [calls(edit('a', 'b')), 'Done.'] });
     const run = await lab.start();
     const { wait } = await run.stop();
@@ -201,7 +201,7 @@ describe('changing a file', () => {
     assert.equal(fs.existsSync(lab.folder), false);
   });
 
-  it('A12: keeps what the user wrote while the edit waited', async () => {
+  it('keeps what the user wrote while the edit waited', async () => {
     const lab = await openLab({ files: { f: 'a\r\n' }, replies: [calls(edit('a', 'b')), 'Done.'] });
     const run = await lab.start();
     const { wait } = await run.stop();
@@ -221,17 +221,17 @@ describe('reading a file', () => {
     });
   const LONG = Array.from({ length: 200_000 }, (_, index) => `${index + 1}\n`).join('');
 
-  check('A3: hides the BOM and CRs', bytes(`${BOM}a\r\nb\r\n`), {}, 'a\nb\n');
-  check('A4: decodes UTF-16', bytes(utf16('é\n')), {}, 'é\n');
+  check('hides the BOM and CRs', bytes(`${BOM}a\r\nb\r\n`), {}, 'a\nb\n');
+  check('decodes UTF-16', bytes(utf16('é\n')), {}, 'é\n');
   check('says that it is empty', '', {}, '[The file is empty.]');
-  check('A14: gives the first page of many lines', LONG, {}, /^1\n2\n[^]*\n2000\n\[Lines 1-2000\. .*offset 2001\.\]$/);
+  check('gives the first page of many lines', LONG, {}, /^1\n2\n[^]*\n2000\n\[Lines 1-2000\. .*offset 2001\.\]$/);
   check('gives the lines asked for', LONG, { offset: 150_000, limit: 2 }, /^150000\n150001\n\[.*offset 150002\.\]$/);
   check('says how long it is, past the end', 'a\nb\n', { offset: 3 }, /has 2 lines/);
-  check('A14: cuts a huge line', 'x'.repeat(4e6), {}, /^x{40000}\n\[.*offset 1 and column 40001/);
-  check('A14: continues a huge line', `${'x'.repeat(4e6)}end\nnext`, { column: 4e6 + 1 }, 'end\nnext');
+  check('cuts a huge line', 'x'.repeat(4e6), {}, /^x{40000}\n\[.*offset 1 and column 40001/);
+  check('continues a huge line', `${'x'.repeat(4e6)}end\nnext`, { column: 4e6 + 1 }, 'end\nnext');
   check('reads one too big to edit', `${'x'.repeat(40e6)}\nlast`, { offset: 2 }, 'last');
   check(
-    'A14: describes a binary',
+    'describes a binary',
     Buffer.concat([bytes('\x7FELF'), Buffer.alloc(1e6)]),
     {},
     /binary file of 1000004 bytes, starting with 7f 45 4c 46/,
@@ -240,7 +240,7 @@ describe('reading a file', () => {
   check('suggests a near name', '', { path: 'src/Main.js' }, /Did you mean src\/main\.ts\?/);
   check('suggests a near folder', '', { path: 'scr/main.ts' }, /Did you mean src\/main\.ts\?/);
 
-  it('A10: asks before following a link out of the workspace', async () => {
+  it('asks before following a link out of the workspace', async () => {
     const lab = await openLab({ replies: [calls(read())] });
     fs.writeFileSync(`${lab.scratch}/outside`, 'a');
     fs.symlinkSync('../outside', lab.path('f'));
@@ -263,7 +263,7 @@ describe('with unsaved text', () => {
     return { lab, edited, told: lab.model.toolResults() };
   }
 
-  it('A11: reads and edits the buffer, and leaves the disk alone', async () => {
+  it('reads and edits the buffer, and leaves the disk alone', async () => {
     const { lab, edited, told } = await playInEditor({ f: 'a\n' }, { f: 'a\nmine\n' }, read(), edit('a', 'b'));
     assert.deepEqual([told[0], edited, lab.read('f')], ['a\nmine\n', ['b\nmine\n'], 'a\n']);
   });
@@ -277,7 +277,7 @@ describe('with unsaved text', () => {
     assert.equal(lab.read('f'), '\uFEFFa\r\nc\n');
   });
 
-  it('A3: keeps the BOM out of the buffer, and on the disk', async () => {
+  it('keeps the BOM out of the buffer, and on the disk', async () => {
     const { lab, edited } = await playInEditor(
       { f: '\uFEFFa\n' },
       { f: 'a\nmine\n' },
@@ -302,7 +302,7 @@ describe('with unsaved text', () => {
     assert.deepEqual([lab.read('f'), told.map((text) => text.includes('unsaved text'))], ['a', [true, true]]);
   });
 
-  it('A5: refuses a buffer that stands for bytes it could not decode', async () => {
+  it('refuses a buffer that stands for bytes it could not decode', async () => {
     const { edited, told } = await playInEditor({ f: bytes('1 caf\xE9') }, { f: '1 caf\uFFFD!' }, edit('1', '2'));
     assert.deepEqual(edited, []);
     assert.match(told[0], /files\.encoding/);

@@ -59,13 +59,13 @@ describe('a provider', () => {
 describe("a model's call", () => {
   shareHost();
 
-  it('runs with {} when its arguments are blank (B4)', async () => {
+  it('runs with {} when its arguments are blank', async () => {
     const lab = await openLab({ files: { 'a.txt': '' }, replies: [calls(call('list_files', '')), 'Done.'] });
     await lab.run();
     assert.match(lab.model.toolResults()[0], /a\.txt/);
   });
 
-  it('does not run when the output limit cut it, and the model is told (B10)', async () => {
+  it('does not run when the output limit cut it, and the model is told', async () => {
     const half = { index: 0, id: 'x', function: { name: 'write_file', arguments: '{"path":"a.txt","content":"ha' } };
     const lab = await openLab({ replies: [{ raw: [chunk({ tool_calls: [half] }, 'length'), DONE] }, 'Done.'] });
     await lab.run({ approveAll: true });
@@ -73,7 +73,7 @@ describe("a model's call", () => {
     assert.throws(() => lab.read('a.txt'), { code: 'ENOENT' });
   });
 
-  it('has a long result cut between whole characters (C7)', async () => {
+  it('has a long result cut between whole characters', async () => {
     const files = { even: '😀'.repeat(60_000), odd: `x${'😀'.repeat(60_000)}x` };
     const lab = await openLab({ files, replies: [calls(shell('cat even'), shell('cat odd')), 'Done.'] });
     await lab.run({ approveAll: true });

@@ -202,7 +202,7 @@ describe('rewinding', () => {
     assert.deepEqual([paths((await session.rewind()).conflicts), files().notes, files().old], [['notes'], 'mine', 'x']);
   });
 
-  it('E2: says that an ignored file, which a command named and changed, is not covered', async () => {
+  it('says that an ignored file, which a command named and changed, is not covered', async () => {
     const { session } = await openRewindLab({
       files: { '.gitignore': '*.db', 'x.db': 'x', 'y.db': 'y', 'src/a': 'a' },
     });
@@ -212,7 +212,7 @@ describe('rewinding', () => {
     ]);
   });
 
-  it('E5: says that a damaged record may hide a change', async () => {
+  it('says that a damaged record may hide a change', async () => {
     const { lab, session } = await openRewindLab();
     await session.turn(shell('touch a'));
     await tamper(lab, (db) => db.exec(`UPDATE events SET payload = '{' WHERE type = 'effects'`));

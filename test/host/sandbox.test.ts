@@ -179,7 +179,7 @@ if (process.platform === 'linux') {
       assert.deepEqual(lab.model.toolResults(), ['end']);
     });
 
-    it('D2: ends what a command leaves running, and says so', async () => {
+    it('ends what a command leaves running, and says so', async () => {
       const lab = await openLab();
       assert.match((await told(lab, 'setsid sleep 60 & echo ok'))[0], /^ok\n.*was ended.*background: true/);
       assert.deepEqual(pidsIn(lab), []);
@@ -196,7 +196,7 @@ if (process.platform === 'linux') {
       assert.deepEqual(readdirSync(lab.folder), ['go']);
     });
 
-    describe('D4: with a child that ignores TERM', () => {
+    describe('with a child that ignores TERM', () => {
       const STUBBORN = `setsid sh -c 'trap "" TERM; echo up; exec sleep 60' & wait`;
 
       async function started(more) {

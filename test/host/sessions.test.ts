@@ -10,7 +10,7 @@ import { calls, edit, gate, shell, write } from '../support/model-server.ts';
 describe('the list of sessions', () => {
   shareHost();
 
-  it('F1: keeps the sessions that two windows start at once', async () => {
+  it('keeps the sessions that two windows start at once', async () => {
     const { lab, list } = await openChat({ replies: ['A', 'B'] });
     const runs = await Promise.all([lab.run({ prompt: 'One' }), lab.run({ prompt: 'Two' })]);
     await lab.killHost();
@@ -73,7 +73,7 @@ describe('the list of sessions', () => {
   });
 });
 
-describe('F6: sessions follow their folder', () => {
+describe('sessions follow their folder', () => {
   shareHost();
   const at = (lab, path) => ({ workspace: pathToFileURL(lab.path(path)).href });
 

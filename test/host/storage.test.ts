@@ -10,7 +10,7 @@ import { tamper } from '../support/ledger.ts';
 import { calls, gate, shell } from '../support/model-server.ts';
 
 describe('a ledger that cannot be written', () => {
-  it('F2: holds the run before its next side effect, says why, and lets it be resumed', async () => {
+  it('holds the run before its next side effect, says why, and lets it be resumed', async () => {
     const hold = gate();
     const lab = await openLab({ replies: [{ text: ['Now.', hold], calls: [shell('touch m')] }, 'Done.'] });
     const { client, sessionId, runId, stop } = await lab.start({ approveAll: true });
@@ -33,7 +33,7 @@ describe('a ledger that cannot be written', () => {
 });
 
 describe('a ledger in an older format', () => {
-  it('F3: is backed up and migrated once, when four hosts start at once', async () => {
+  it('is backed up and migrated once, when four hosts start at once', async () => {
     const lab = await openLab();
     const query = (name, sql) => {
       const db = new DatabaseSync(join(lab.home, name));
@@ -60,7 +60,7 @@ describe('a damaged row', () => {
     ['runs', 'settings'],
     ['waits', 'subject'],
   ]) {
-    it(`F2: in ${table} keeps no session from being listed, used and deleted`, async () => {
+    it(`in ${table} keeps no session from being listed, used and deleted`, async () => {
       const { lab, client, converse, say, list } = await openChat();
       const sessionId = await converse(['Go', calls(shell('true'))]);
       await tamper(lab, (db) => db.exec(`UPDATE ${table} SET ${column} = '{x'`));

@@ -38,7 +38,7 @@ async function openSession(settings = {}) {
 describe('a session that switches models', () => {
   shareHost();
 
-  it('is accepted by every provider, with calls, reasoning and attachments, after cancels and a restart (B1, C1, C3, C4, C5)', async () => {
+  it('is accepted by every provider, with calls, reasoning and attachments, after cancels and a restart', async () => {
     const { server, run, start, until, cancel, restart } = await openSession();
     const check = ({ outcome, error }, expected) =>
       assert.deepEqual([server.refusals, error, outcome], [[], undefined, expected]);
@@ -71,7 +71,7 @@ describe('a session that switches models', () => {
     }
   });
 
-  it('is accepted by every provider after a crash between a call and its result (C1)', async () => {
+  it('is accepted by every provider after a crash between a call and its result', async () => {
     const { server, run, start, until, restart } = await openSession();
     server.script({ reasoning: 'A command.', calls: [shell('echo started; sleep 60'), shell('echo next')] });
     await start('anthropic', { approveAll: true });
@@ -84,7 +84,7 @@ describe('a session that switches models', () => {
     }
   });
 
-  it('goes on without an image that was refused, after a restart too (C6)', async () => {
+  it('goes on without an image that was refused, after a restart too', async () => {
     const { server, run, restart, items } = await openSession();
     server.script({ status: 400, message: 'Could not process image' }, 'I see none.', 'Still none.', 'A dot.');
     assert.equal((await run('anthropic', { attachments: [DOT] })).text, 'I see none.');

@@ -140,7 +140,7 @@ describe("a session's view", () => {
     assert.equal(caughtUp.at(-1).text, 'Done.');
   });
 
-  it('F2: marks a damaged record, opens the rest, and still sends a history that pairs up', async () => {
+  it('marks a damaged record, opens the rest, and still sends a history that pairs up', async () => {
     const lab = await openLab({ files: { a: 'x' }, replies: [calls(read('a')), 'First.', 'Second.'] });
     const { client, sessionId, stop } = await lab.start();
     await stop();

@@ -42,7 +42,7 @@ describe('editing', () => {
     });
 
   check('gives a new line the ending of its own line', 'a\nb\r\nc\n', ['b', 'b\nx'], 'a\nb\r\nx\r\nc\n');
-  check('A3: adds no second BOM', '\uFEFFx', ['x', '\uFEFFy'], '\uFEFFy');
+  check('adds no second BOM', '\uFEFFx', ['x', '\uFEFFy'], '\uFEFFy');
   check(
     'shows the line nearest to a part of one',
     'a\nb\nconst result = await fetchWithRetry(url, { retries: 5, timeout: 30_000, headers, signal, redirect });\n',

@@ -122,7 +122,7 @@ describe("the run's proxy", () => {
   }
 });
 
-describe("Ollama's window (B16)", () => {
+describe("Ollama's window", () => {
   it('is set, in place of the small default', () => checkWindow({}, 32_768));
   it("is the Modelfile's", () => checkWindow({ parameters: 'top_k 20\nnum_ctx   65536' }, 65_536));
   it("is config's", () => checkWindow({ parameters: 'num_ctx 65536', context_window: 20_000 }, 20_000));

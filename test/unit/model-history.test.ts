@@ -89,7 +89,7 @@ async function sent(messages) {
 }
 
 describe('the history that a model gets', () => {
-  it('has no blanks, and a placeholder for an empty result (C3)', async () => {
+  it('has no blanks, and a placeholder for an empty result', async () => {
     const blank = { type: 'text', text: ' \n' };
     const history = [
       user('Go.'),
@@ -109,7 +109,7 @@ describe('the history that a model gets', () => {
     ]);
   });
 
-  it('has only valid JSON as arguments, and only whole characters (C7)', async () => {
+  it('has only valid JSON as arguments, and only whole characters', async () => {
     const [, { tool_calls }, { content }] = await sent([
       user('Go.'),
       from('local/mock', call('x', '{"n":')),
@@ -122,7 +122,7 @@ describe('the history that a model gets', () => {
     ['local/mock', ['functions.read:0', 'c00000001', 'c00000002']],
     ['other/model', ['c00000000', 'c00000001', 'c00000002']],
   ] as const) {
-    it(`has distinct ids for calls that ${origin} made (C5)`, async () => {
+    it(`has distinct ids for calls that ${origin} made`, async () => {
       const reply = from(origin, call('functions.read:0'), call('functions.read:0'), call(''));
       const [, { tool_calls }, ...results] = await sent([user('Go.'), reply, result('1'), result('2'), result('3')]);
       assert.deepEqual([tool_calls.map(({ id }) => id), results.map((each) => each.tool_call_id)], [ids, ids]);
@@ -142,7 +142,7 @@ describe('the history that a model gets', () => {
 
 for (const [type, { events, error, history }] of Object.entries(FORMATS)) {
   describe(`the ${type} format`, () => {
-    it('gets its signed reasoning back (C4)', async () => {
+    it('gets its signed reasoning back', async () => {
       const { ask, requests, heard } = await openFormat(type);
       await ask([user('Go.'), assistant(await ask()), result('ok')]);
       assert.match(JSON.stringify(requests[1][history]), /"SIGNED"/);
@@ -150,7 +150,7 @@ for (const [type, { events, error, history }] of Object.entries(FORMATS)) {
     });
 
     for (const other of Object.keys(FORMATS).filter((each) => each !== type)) {
-      it(`gets the calls of ${other}, and none of its reasoning (C4)`, async () => {
+      it(`gets the calls of ${other}, and none of its reasoning`, async () => {
         const reply = await (await openFormat(other)).ask();
         const { ask, requests } = await openFormat(type);
         await ask([user('Go.'), assistant(reply), result('ok')]);

@@ -129,7 +129,7 @@ describe('what a model does not take', () => {
     assert.deepEqual([requests[1].max_tokens, requests[1].max_completion_tokens], [undefined, 9]);
   });
 
-  it('is found by trial when the server does not say, and the innocent pins stay (C6)', async () => {
+  it('is found by trial when the server does not say, and the innocent pins stay', async () => {
     const judge = (body) => (holds(body, picture.blob) ? refuses('Invalid argument') : 'Hi');
     const { ask, requests, heard } = await chat([judge, judge, judge], { pins });
     await ask([showing(picture)]);
@@ -147,14 +147,14 @@ describe('what a model does not take', () => {
     refuses('No endpoints found that support image input', 404),
     refuses('Too large', 413),
   ]) {
-    it(`may be an image that gets a ${reply.status} (C6)`, async () => {
+    it(`may be an image that gets a ${reply.status}`, async () => {
       const { ask, requests } = await chat([reply, 'Hi']);
       await ask([showing(picture)]);
       assert.ok(!holds(requests[1], picture.blob));
     });
   }
 
-  it('may be a PDF, which then goes as its text, while the image stays (C6)', async () => {
+  it('may be a PDF, which then goes as its text, while the image stays', async () => {
     const pdf = file('spec.pdf', 'application/pdf', '%PDF', 'The limit is 12.');
     const { ask, requests } = await openStrict('anthropic', [refuses('The PDF specified was not valid'), 'Hi']);
     await ask([showing(pdf, picture)]);

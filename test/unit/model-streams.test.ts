@@ -43,9 +43,9 @@ describe('a chat completion stream', () => {
   ];
   const two = ['a({"n":1})', 'a({"n":2})'];
   for (const [what, raw, expected] of [
-    ['call deltas with no index (B1)', [delta({ id: 'x' }, 'a', '{"n"'), delta({}, undefined, ':1}')], ['a({"n":1})']],
+    ['call deltas with no index', [delta({ id: 'x' }, 'a', '{"n"'), delta({}, undefined, ':1}')], ['a({"n":1})']],
     [
-      'two calls that both have index 0 (B2)',
+      'two calls that both have index 0',
       [delta(first, 'a', '{"n":1}'), delta({ index: 0, id: 'y' }, 'a', '{"n":2}')],
       two,
     ],
@@ -62,7 +62,7 @@ describe('a chat completion stream', () => {
       two,
     ],
     [
-      'an empty id and name on later deltas (B3)',
+      'an empty id and name on later deltas',
       [delta(first, 'a', '{"n"'), delta({ index: 0, id: '' }, '', ':1}')],
       ['a({"n":1})'],
     ],
@@ -72,25 +72,25 @@ describe('a chat completion stream', () => {
       ['a({"n":{}})'],
     ],
     ['a name that comes late', [delta(first, null, ''), delta({ index: 0 }, 'a', '{}')], ['a({})']],
-    ['blank arguments (B4)', [delta(first, 'a', '')], ['a()']],
+    ['blank arguments', [delta(first, 'a', '')], ['a()']],
     ['arguments as an object', [delta(first, 'a', { n: 1 })], ['a({"n":1})']],
-    ['"tool_calls" as the reason, with no call (B5)', says('Hi'), ['text: Hi']],
-    ['comments between events (B9)', [': ping\n\n:\n\n', ...says('Hi'), ': ping\n\n'], ['text: Hi']],
+    ['"tool_calls" as the reason, with no call', says('Hi'), ['text: Hi']],
+    ['comments between events', [': ping\n\n:\n\n', ...says('Hi'), ': ping\n\n'], ['text: Hi']],
     ['CRLF between events', [says('Hi')[0].replaceAll('\n', '\r\n')], ['text: Hi']],
     [
-      'chunks with no choices or no delta (B12)',
+      'chunks with no choices or no delta',
       [event({}), event({ choices: [] }), ...says('Hi'), event({ choices: [{}] })],
       ['text: Hi'],
     ],
-    ['think tags split across chunks (B7)', says('<thi', 'nk>r</', 'think>a <'), ['reasoning: r', 'text: a <']],
-    ['a think tag in mid-answer (B7)', says('Use ', '<think>', 'x</think>'), ['text: Use <think>x</think>']],
+    ['think tags split across chunks', says('<thi', 'nk>r</', 'think>a <'), ['reasoning: r', 'text: a <']],
+    ['a think tag in mid-answer', says('Use ', '<think>', 'x</think>'), ['text: Use <think>x</think>']],
     ['an answer that only starts like a tag', says('<thi'), ['text: <thi']],
   ] as const) {
     it(`may have ${what}`, () => checkStream([...raw, end()], expected));
   }
 
-  it('may end a call with "stop" (B5)', () => checkStream([delta(first, 'a', '{}'), end('stop')], ['a({})']));
-  it('ends at [DONE], though the socket stays open (B14)', () =>
+  it('may end a call with "stop"', () => checkStream([delta(first, 'a', '{}'), end('stop')], ['a({})']));
+  it('ends at [DONE], though the socket stays open', () =>
     checkStream([...says('Hi'), DONE], ['text: Hi'], { hold: true }));
   it('may lack [DONE] after a finish reason', () =>
     checkStream([chunk({ content: 'Hi' }, 'stop').trim()], ['text: Hi']));
@@ -110,17 +110,17 @@ describe('a chat completion stream', () => {
 
   const called = { id: 'x', type: 'function', function: { name: 'a', arguments: '{}' } };
   const calling = [delta(first, 'a', '{}'), end()];
-  it("gets a call's extra content back (B1)", () => {
+  it("gets a call's extra content back", () => {
     const extra_content = { google: { thought_signature: 'S' } };
     return checkReplay([delta({ id: 'x', extra_content }, 'a', '{}'), end()], {
       tool_calls: [{ ...called, extra_content }],
     });
   });
   for (const field of ['reasoning_content', 'reasoning']) {
-    it(`gets ${field} back (B6)`, () =>
+    it(`gets ${field} back`, () =>
       checkReplay([chunk({ [field]: 'r' }), ...calling], { [field]: 'r', tool_calls: [called] }));
   }
-  it('gets signed reasoning details back whole (B6)', () => {
+  it('gets signed reasoning details back whole', () => {
     const piece = (fields) => chunk({ reasoning_details: [{ type: 'reasoning.text', index: 0, ...fields }] });
     return checkReplay([piece({ text: 'a' }), piece({ text: 'b' }), piece({ signature: 'S' }), ...calling], {
       reasoning_details: [{ type: 'reasoning.text', index: 0, text: 'ab', signature: 'S' }],
@@ -128,13 +128,13 @@ describe('a chat completion stream', () => {
     });
   });
 
-  it('reports a length cut, and repairs no JSON (B10)', async () => {
+  it('reports a length cut, and repairs no JSON', async () => {
     const { ask } = await openServed([{ raw: [delta(first, 'a', '{"n":"ha'), end('length')] }]);
     const { parts, truncated } = await ask();
     assert.deepEqual([parts.map(brief), truncated], [['a({"n":"ha)'], true]);
   });
 
-  it('counts the last of its running totals, and prices cached tokens (B11)', async () => {
+  it('counts the last of its running totals, and prices cached tokens', async () => {
     const total = (completion_tokens) =>
       event({ usage: { prompt_tokens: 1e6, completion_tokens, prompt_tokens_details: { cached_tokens: 5e5 } } });
     const models = { mock: { price: { input: 2, output: 10, cache_read: 1 } } };
@@ -142,7 +142,7 @@ describe('a chat completion stream', () => {
     assert.deepEqual((await ask()).usage, { inputTokens: 1e6, outputTokens: 1e5, cachedTokens: 5e5, cost: 2.5 });
   });
 
-  it('has its usage estimated when it gives none (B11)', async () => {
+  it('has its usage estimated when it gives none', async () => {
     const { ask } = await openServed([{ raw: [...says('12345678'), end()] }]);
     assert.deepEqual((await ask()).usage, { inputTokens: 9, outputTokens: 2, estimated: true });
   });
@@ -153,24 +153,24 @@ describe('a failed model call', () => {
   for (const [what, first, reason] of [
     ['a 503', refuses(503, 'Loading model'), /503: Loading model/],
     [
-      'a transient error inside a 200 (B8)',
+      'a transient error inside a 200',
       { raw: [...says('Ha'), event({ error: { code: 502, message: 'gone' } })] },
       /502: gone/,
     ],
     [
-      'a transient error as a string (B8)',
+      'a transient error as a string',
       { raw: [event({ error: 'Internal server error' }), DONE] },
       /Internal server error/,
     ],
-    ['a broken connection (B10)', { raw: [half], drop: true }, /ended before the reply did/],
+    ['a broken connection', { raw: [half], drop: true }, /ended before the reply did/],
     ['a stream that just ends', { raw: says('Ha') }, /ended before the reply did/],
-    ['[DONE] in the middle of a call (B10)', { raw: [half, DONE] }, /ended before the reply did/],
+    ['[DONE] in the middle of a call', { raw: [half, DONE] }, /ended before the reply did/],
     ['a garbled event', { raw: ['data: {"choi\n\n', end()] }, /not a chat completion chunk/],
   ] as const) {
     it(`is tried again after ${what}`, () => checkRetry(first, reason));
   }
 
-  it('is tried again after silence in mid-stream (B14)', () =>
+  it('is tried again after silence in mid-stream', () =>
     checkRetry({ raw: says('Ha'), hold: true }, /silent for 0.2 s.*idle_timeout_s/, { idle_timeout_s: 0.2 }));
 
   it('takes no keep-alive for a first token', async () => {
@@ -179,7 +179,7 @@ describe('a failed model call', () => {
     await assert.rejects(ask(), { code: 'model_failed', message: /first_token_timeout_s/ });
   });
 
-  it('is not a model that is silent for 310 s before its first token (B15)', async () => {
+  it('is not a model that is silent for 310 s before its first token', async () => {
     const [asked, speak] = [gate(), gate()];
     const { ask, requests } = await openServed([() => (asked.open(), speak)]);
     mock.timers.enable({ apis: ['setTimeout'] });
@@ -193,7 +193,7 @@ describe('a failed model call', () => {
   });
 
   for (const [what, reply, code, message] of [
-    ['an error inside a 200 (B8)', { raw: [event({ error: 'No tools here' }), DONE] }, 'model_failed', /No tools here/],
+    ['an error inside a 200', { raw: [event({ error: 'No tools here' }), DONE] }, 'model_failed', /No tools here/],
     [
       'a plain JSON error with a 200',
       { raw: ['{"error":"Unexpected endpoint"}'] },
@@ -208,7 +208,7 @@ describe('a failed model call', () => {
       /Too long/,
     ],
     [
-      'an overflow inside a 200 (B8)',
+      'an overflow inside a 200',
       { raw: ['error: {"message":"exceeds the available context size"}\n\n'] },
       'context_overflow',
       /context size/,
@@ -217,19 +217,19 @@ describe('a failed model call', () => {
     ['a 404', refuses(404, 'No such model'), 'model_failed', /No such model.*\/v1\/chat\/completions/],
     ['a redirect', { status: 307, headers: { location: '/v2' }, raw: [] }, 'model_failed', /redirects to \/v2/],
     ['spent credit', refuses(429, { message: 'Pay', code: 'insufficient_quota' }), 'model_failed', /Pay/],
-    ['a long Retry-After (B13)', refuses(429, 'Slow', { 'retry-after': '3600' }), 'model_failed', /wait of 60 minutes/],
+    ['a long Retry-After', refuses(429, 'Slow', { 'retry-after': '3600' }), 'model_failed', /wait of 60 minutes/],
   ] as const) {
     it(`stops at ${what}`, () => checkFailure(reply, code, message));
   }
 
-  it('announces the wait that Retry-After asks for, and can be cancelled in it (B13)', async () => {
+  it('announces the wait that Retry-After asks for, and can be cancelled in it', async () => {
     const cancel = new AbortController();
     const on = { retry: (_, delayMs) => setImmediate(() => cancel.abort(new Error(`in ${delayMs}`))) };
     const { ask } = await openServed([refuses(429, 'Slow', { 'retry-after': '50' })], { on });
     await assert.rejects(ask(undefined, cancel.signal), { message: 'in 50000' });
   });
 
-  it('is tried a bounded number of times (B13)', async () => {
+  it('is tried a bounded number of times', async () => {
     const { ask, requests } = await openServed(
       Array.from({ length: 9 }, () => refuses(500, 'Oops', { 'retry-after': '0' })),
     );

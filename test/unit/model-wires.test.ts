@@ -42,12 +42,12 @@ for (const type of TYPES) {
     const model = `local/${MODELS[type]}`;
     const withModel = (settings) => ({ models: { [MODELS[type]]: settings } });
 
-    it('keeps calls apart, whatever the finish reason, past keep-alives (B2, B5, B9)', async () => {
+    it('keeps calls apart, whatever the finish reason, past keep-alives', async () => {
       const { ask } = await openStrict(type, [{ calls: [call('a', { n: 1 }), call('a', { n: 2 })] }]);
       assert.equal(said(await ask()), 'a({"n":1})a({"n":2})');
     });
 
-    it('takes a call with no arguments (B4)', async () => {
+    it('takes a call with no arguments', async () => {
       const { ask, refusals } = await openStrict(type, [{ calls: [call('a', '')] }, 'Done.']);
       const reply = await ask();
       assert.match(said(reply), /^a\((\{\})?\)$/);
@@ -55,7 +55,7 @@ for (const type of TYPES) {
       assert.deepEqual(refusals, []);
     });
 
-    it('replays reasoning to the model that made it, and to no other (B6, C4)', async () => {
+    it('replays reasoning to the model that made it, and to no other', async () => {
       const { ask, reopen, requests } = await openStrict(type, [
         { reasoning: 'Hmm.', calls: [call('a', {})] },
         '1',
@@ -69,10 +69,10 @@ for (const type of TYPES) {
     });
 
     for (const [what, end, reason] of [
-      ['a transient error inside a 200 (B8)', { error: 'Overloaded' }, /Overloaded/],
-      ['a broken connection (B10)', 'drop', /ended before/],
-      ['a stream that just ends (B10)', 'early', /ended before/],
-      ['silence in mid-stream (B14)', 'stall', /idle_timeout_s/],
+      ['a transient error inside a 200', { error: 'Overloaded' }, /Overloaded/],
+      ['a broken connection', 'drop', /ended before/],
+      ['a stream that just ends', 'early', /ended before/],
+      ['silence in mid-stream', 'stall', /idle_timeout_s/],
     ] as const) {
       it(`asks again after ${what}`, async () => {
         const provider = end === 'stall' ? { idle_timeout_s: 0.2 } : {};
@@ -88,27 +88,27 @@ for (const type of TYPES) {
       ['The prompt is too long', 'context_overflow'],
       ['No such luck', 'model_failed'],
     ]) {
-      it(`stops at "${error}" inside a 200 (B8)`, async () => {
+      it(`stops at "${error}" inside a 200`, async () => {
         const { ask, requests } = await openStrict(type, [{ text: 'Ha', end: { error } }]);
         await assert.rejects(ask(), { code, message: new RegExp(error) });
         assert.equal(requests.length, 1);
       });
     }
 
-    it('reports a length cut (B10)', async () => {
+    it('reports a length cut', async () => {
       // The others send a call's arguments whole or not at all.
       const calls = ['google', 'ollama'].includes(type) ? [] : [call('a', '{"n":"ha')];
       const reply = await (await openStrict(type, [{ text: 'Ha', calls, isCut: true }])).ask();
       assert.deepEqual([said(reply), reply.truncated], [calls.length > 0 ? 'Haa({"n":"ha)' : 'Ha', true]);
     });
 
-    it('counts tokens, and prices the cached ones (B11)', async () => {
+    it('counts tokens, and prices the cached ones', async () => {
       const provider = withModel({ price: { input: 1000, output: 2000, cache_read: 100 } });
       const { usage } = await (await openStrict(type, ['Hi'], { provider })).ask();
       assert.deepEqual(usage, { inputTokens: 1000, outputTokens: 100, cachedTokens: 600, cost: 0.66 });
     });
 
-    it('has one retry layer, which heeds Retry-After (B13)', async () => {
+    it('has one retry layer, which heeds Retry-After', async () => {
       const slow = (after) => ({ status: 429, message: 'Slow', headers: { 'retry-after': after } });
       const { ask, heard, requests } = await openStrict(type, [...Array(6).fill(slow('0')), slow('3600')]);
       await assert.rejects(ask(), { message: /Slow/ });
@@ -116,11 +116,11 @@ for (const type of TYPES) {
       await assert.rejects(ask(), { message: /wait of 60 minutes/ });
     });
 
-    it('ends with the reply, though the socket stays open (B14)', async () => {
+    it('ends with the reply, though the socket stays open', async () => {
       assert.equal(said(await (await openStrict(type, [{ text: 'Hi', end: 'hold' }])).ask()), 'Hi');
     });
 
-    it('waits 310 s for a first token, in one request (B15)', async () => {
+    it('waits 310 s for a first token, in one request', async () => {
       const [asked, speak] = [gate(), gate()];
       const { ask, requests } = await openStrict(type, [() => (asked.open(), speak)], {
         provider: { idle_timeout_s: 60 },
@@ -135,7 +135,7 @@ for (const type of TYPES) {
       assert.deepEqual([said(await reply), requests.length], ['Late.', 1]);
     });
 
-    it('sends a history of blanks, odd ids and half an emoji in a form that is accepted (C3, C5, C7)', async () => {
+    it('sends a history of blanks, odd ids and half an emoji in a form that is accepted', async () => {
       const blank = {
         role: 'assistant',
         origin: model,
@@ -169,7 +169,7 @@ for (const type of TYPES) {
       });
     }
 
-    it('replaces a refused image with a note, in later runs too, and still shows the next (C6)', async () => {
+    it('replaces a refused image with a note, in later runs too, and still shows the next', async () => {
       const replies = [{ status: 400, message: 'Could not process image' }, 'No picture.', 'Hi'];
       const { ask, reopen, requests, heard } = await openStrict(type, replies);
       const reply = await ask([showing(picture)]);
