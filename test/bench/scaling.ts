@@ -157,7 +157,7 @@ async function measure(row, size) {
     }
     await time(1);
     // What any input costs is left out, as it would hide growth.
-    const fixed = await time(1);
+    const fixed = Math.min(await time(1), await time(1), await time(1));
     const before = peakMemoryOf(hostPid(lab.home));
     const durations = [await time(size)];
     const megabytes = peakMemoryOf(hostPid(lab.home)) - before;
